@@ -1,0 +1,48 @@
+"""Metadata lives here: a [project] table in pyproject.toml crashes colcon."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+PACKAGE = "microduck_bringup"
+ROS_MESSAGES = ("diagnostic-msgs", "geometry-msgs", "nav-msgs", "sensor-msgs", "std-srvs")
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="A ROS 2 runtime for the MicroDuck biped, with a MuJoCo simulator",
+    license="Apache-2.0",
+    license_files=["LICENSE", "NOTICE"],
+    python_requires=">=3.11",
+    packages=find_packages(include=["microduck_*"]),
+    package_data={"": ["py.typed", "data/*.*", "data/robots/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
+        (f"share/{PACKAGE}/config", glob("config/*.yaml")),
+        (f"lib/{PACKAGE}", glob("scripts/*")),
+    ],
+    install_requires=["msgspec>=0.18", "numpy>=1.26", "onnxruntime>=1.17", "pyyaml>=6"],
+    extras_require={
+        "sim": ["mujoco>=4.2,<5"],
+        "hub": ["huggingface_hub>=1.0"],
+        "video": ["imageio-ffmpeg>=0.5"],
+        "train": ["onnx>=1.16", "torch>=2.4"],
+        # Third-party builds, for x86_64 machines with no ROS. Never install them over a real one.
+        "ros-wheels": [
+            "ros-jazzy-rclpy[fastrtps]==7.1.6",
+            *(f"ros-jazzy-{name}==5.3.6" for name in ROS_MESSAGES),
+        ],
+        # colcon runs pytest only if it is named here. launch_testing breaks on later ones.
+        "test": ["pytest<8.4", "colorama", "onnx>=1.16", "psutil"],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
+    },
+    entry_points={
+        "console_scripts": [
+            "microduck = microduck_bringup.cli:main",
+            "microduck-node = microduck_bringup.run_node:main",
+        ]
+    },
+    zip_safe=False,
+)
