@@ -1,0 +1,49 @@
+"""Errors that are shown to the user as one message, with no traceback."""
+
+import sys
+from collections.abc import Callable
+
+# Top-level module -> the extra of this package that installs it.
+_EXTRAS = {
+    "mujoco": "sim",
+    "huggingface_hub": "hub",
+    "imageio_ffmpeg": "video",
+    "torch": "train",
+    "onnx": "train",
+    **dict.fromkeys(
+        ("rclpy", "diagnostic_msgs", "geometry_msgs", "nav_msgs", "sensor_msgs", "std_srvs"),
+        "ros-wheels",
+    ),
+}
+
+
+class MicroduckError(Exception):
+    """A job failed. The message names the cause and the remedy."""
+
+    exit_status = 1
+
+
+class InputError(MicroduckError):
+    """A file, argument or installation is wrong."""
+
+    exit_status = 2
+
+
+def exit_status_of(job: Callable[[], int], program: str) -> int:
+    """Run `job`, and turn a user's mistake into a message and an exit status."""
+    try:
+        return job()
+    except ModuleNotFoundError as missing:
+        extra = _EXTRAS.get((missing.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        remedy = f"run `pip install '.[{extra}]'` in the project's folder"
+        if extra == "ros-wheels":
+            remedy = f"source a ROS 2 install, or {remedy}"
+        error: MicroduckError = InputError(f"{missing.name} is not installed: {remedy}.")
+    except MicroduckError as raised:
+        error = raised
+    except KeyboardInterrupt:
+        return 130
+    print(f"{program}: error: {error}", file=sys.stderr)
+    return error.exit_status

@@ -1,0 +1,170 @@
+"""The only code that writes to a servo. It trusts nothing above it."""
+
+import statistics
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from microduck_core.command_check import TRAVEL_RAD, flaw_in
+from microduck_core.joints import JOINT_INDEX, JOINTS, RATE_HZ, Array
+from microduck_core.plant import Plant
+from microduck_core.profile import Profile
+from microduck_core.rest import RestDetector
+from microduck_core.signals import NS_PER_S, Command, Reply, Sample, Targets
+
+
+class Guard:
+    """Checks commands, holds each until `hold_s` after its sample, and latches faults."""
+
+    def __init__(self, plant: Plant, profile: Profile, hold_s: float = 0.0) -> None:
+        self.on_write: Callable[[Targets], None] = lambda _targets: None
+        self.torque_on = False
+        self.fault = ""
+        self.resets = 0
+        self.rejected_commands = 0
+        self.last_rejection = ""
+        self._newest_was_rejected = False
+        self._plant = plant
+        self._servo = profile.servo
+        self._limits = profile.limits
+        self._hold_ns = round(hold_s * NS_PER_S)
+        self._sample: Sample | None = None
+        self._issued_ns: deque[int] = deque(maxlen=int(self._limits.max_delay_s * RATE_HZ) + 2)
+        self._waiting: deque[tuple[int, Command]] = deque()
+        self.answered_ns = -1  # the stamp of the newest command accepted
+        self.unanswered_samples: int | None = None  # None until somebody commands
+        self._delays_ns: deque[int] = deque(maxlen=RATE_HZ)
+        self._landing: RestDetector | None = None
+        self._goals_rad = np.zeros(len(JOINTS))
+        self._stiffness = np.zeros(len(JOINTS))
+        self._gains = np.zeros(len(JOINTS))
+
+    @property
+    def next_write_ns(self) -> int | None:
+        return self._waiting[0][0] if self._waiting else None
+
+    @property
+    def delay_s(self) -> float | None:
+        """The median time from sample to motor, over the last 50 commands."""
+        if not self._delays_ns:
+            return None
+        return statistics.median(self._delays_ns) / NS_PER_S + self._plant.servo_delay_s
+
+    def observe(self, sample: Sample) -> None:
+        """Note a sample that is about to go out."""
+        self._sample = sample
+        self._issued_ns.append(sample.stamp_ns)
+        now_s = sample.stamp_ns / NS_PER_S
+        if self.unanswered_samples is not None:
+            # Counted in samples, so that a stall of the plant itself is not blamed on the policy.
+            if self.unanswered_samples >= self._limits.command_silence_s * RATE_HZ:
+                self.fault = f"no valid command for {self._limits.command_silence_s * 1000:.0f} ms"
+                if self._newest_was_rejected:
+                    self.fault += f" (last rejection: {self.last_rejection})"
+                self._drop_commands()
+                self._landing = RestDetector(self._limits, now_s)
+            else:
+                self.unanswered_samples += 1
+        if self._landing is not None:
+            if self._landing.is_at_rest(sample.imu, now_s):
+                self.relax(sample.stamp_ns)
+            else:
+                self._aim_at_measured(sample, self._servo.soft_stiffness, sample.stamp_ns)
+
+    def submit(self, command: Command, now_ns: int) -> bool:
+        """Queue a command, and say whether it was accepted."""
+        if self.fault or not self.torque_on:
+            return False
+        flaw = flaw_in(command, self._servo.holding_stiffness)
+        flaw = flaw or self._stamp_flaw(command.stamp_ns, now_ns)
+        self._newest_was_rejected = bool(flaw)
+        if flaw:
+            self.rejected_commands += 1
+            self.last_rejection = flaw
+            return False
+        self.answered_ns = command.stamp_ns
+        self.unanswered_samples = 0
+        self._waiting.append((max(command.stamp_ns + self._hold_ns, now_ns), command))
+        return True
+
+    def write_due(self, now_ns: int) -> None:
+        while self._waiting and self._waiting[0][0] <= now_ns:
+            due_ns, command = self._waiting.popleft()
+            named = [JOINT_INDEX[joint] for joint in command.joints]
+            goals_rad, stiffness = self._goals_rad.copy(), self._stiffness.copy()
+            goals_rad[named], stiffness[named] = command.positions_rad, command.stiffness
+            self._delays_ns.append(self._write(goals_rad, stiffness, due_ns) - command.stamp_ns)
+
+    def power(self, now_ns: int) -> Reply:
+        """Switch torque on, holding the measured pose."""
+        if self.fault:
+            return Reply(False, f"a fault is latched ({self.fault}); call reset first")
+        if self.torque_on:
+            return Reply(True, "torque is already on")
+        sample = self._sample
+        if sample is None or now_ns - sample.stamp_ns > self._limits.sample_silence_s * NS_PER_S:
+            return Reply(False, "there is no fresh reading of the joints; check the servos")
+        if not np.all(np.abs(sample.positions_rad) <= TRAVEL_RAD):
+            return Reply(False, "a joint reads outside one turn; check the servos")
+        self._aim_at_measured(sample, self._servo.holding_stiffness, now_ns)
+        self._plant.set_torque(True)
+        self.torque_on = True
+        return Reply(True, "torque is on")
+
+    def relax(self, now_ns: int) -> Reply:
+        self._drop_commands()
+        self._landing = None
+        self._plant.set_torque(False)
+        self.torque_on = False
+        self._stiffness = np.zeros(len(JOINTS))
+        self.on_write(Targets(now_ns, self._goals_rad, self._stiffness))
+        return Reply(True, "torque is off")
+
+    def estop(self, now_ns: int) -> Reply:
+        self.fault = self.fault or "emergency stop"
+        self.relax(now_ns)
+        return Reply(True, "torque is off until reset")
+
+    def reset(self, now_ns: int) -> Reply:
+        """Clear a fault, which leaves the torque off."""
+        self.resets += 1
+        if not self.fault:
+            return Reply(True, "no fault remains")
+        self.relax(now_ns)
+        cleared, self.fault = self.fault, ""
+        return Reply(True, f"cleared: {cleared}")
+
+    def forget_samples(self) -> None:
+        """The robot was moved, so answers to earlier samples no longer apply."""
+        self._issued_ns.clear()
+        self._sample = None
+
+    def _stamp_flaw(self, stamp_ns: int, now_ns: int) -> str:
+        if stamp_ns not in self._issued_ns:
+            return "its stamp is not that of a recent sample: copy the stamp of joint_states"
+        if stamp_ns <= self.answered_ns:
+            return "that sample or a newer one is already answered"
+        if now_ns - stamp_ns > self._limits.max_delay_s * NS_PER_S:
+            return f"it came {(now_ns - stamp_ns) / 1e6:.0f} ms after its sample"
+        return ""
+
+    def _drop_commands(self) -> None:
+        self._waiting.clear()
+        self._delays_ns.clear()
+        self.unanswered_samples = None
+
+    def _aim_at_measured(self, sample: Sample, stiffness: float, due_ns: int) -> None:
+        measured_rad = sample.positions_rad
+        goals_rad = np.where(np.abs(measured_rad) <= TRAVEL_RAD, measured_rad, self._goals_rad)
+        self._write(goals_rad, np.full(len(JOINTS), stiffness), due_ns)
+
+    def _write(self, goals_rad: Array, stiffness: Array, due_ns: int) -> int:
+        written_ns = self._plant.write_targets(goals_rad, due_ns)
+        if not np.array_equal(stiffness, self._stiffness):
+            # The firmware takes whole numbers.
+            self._gains = np.maximum(np.round(stiffness * self._servo.walking_gain), 1)
+            self._plant.set_gains(self._gains)
+        self._goals_rad, self._stiffness = goals_rad, stiffness
+        self.on_write(Targets(written_ns, goals_rad, self._gains / self._servo.walking_gain))
+        return written_ns

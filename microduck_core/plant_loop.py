@@ -1,0 +1,62 @@
+"""The plant's clock: sample at 50 Hz, and write commands as they fall due."""
+
+import secrets
+
+from microduck_core.guard import Guard
+from microduck_core.joints import TICK_NS
+from microduck_core.plant import Plant
+from microduck_core.profile import Profile
+from microduck_core.signals import PlantStatus, Sample
+
+
+class PlantLoop:
+    def __init__(self, plant: Plant, profile: Profile, start_ns: int, hold_s: float = 0.0) -> None:
+        self.guard = Guard(plant, profile, hold_s)
+        self.next_tick_ns = start_ns
+        self._plant = plant
+        self._epoch = secrets.randbits(48)  # so that a restarted plant is told from this one
+        self._missed_ticks = 0
+
+    @property
+    def next_event_ns(self) -> int:
+        write_ns = self.guard.next_write_ns
+        return self.next_tick_ns if write_ns is None else min(write_ns, self.next_tick_ns)
+
+    @property
+    def status(self) -> PlantStatus:
+        guard = self.guard
+        return PlantStatus(
+            torque_on=guard.torque_on,
+            fault=guard.fault,
+            resets=guard.resets,
+            epoch=self._epoch,
+            delay_s=guard.delay_s,
+            missed_ticks=self._missed_ticks,
+            rejected_commands=guard.rejected_commands,
+            last_rejection=guard.last_rejection,
+        )
+
+    def run_due(self, now_ns: int) -> Sample | None:
+        """Do what is due, and return a sample if there is one to publish."""
+        if now_ns < self.next_tick_ns:
+            self.guard.write_due(now_ns)
+            return None
+        missed = (now_ns - self.next_tick_ns) // TICK_NS
+        self._missed_ticks += missed
+        tick_ns = self.next_tick_ns + missed * TICK_NS
+        self.next_tick_ns = tick_ns + TICK_NS
+        self.guard.write_due(tick_ns)
+        sample = self._plant.read(tick_ns)
+        if sample is not None:
+            self.guard.observe(sample)
+        return sample
+
+    def start_afresh(self, now_ns: int) -> None:
+        """Hold the pose that the robot was just put in, and forget what went before."""
+        self.guard.relax(now_ns)
+        self.guard.reset(now_ns)
+        self.guard.forget_samples()
+        self._epoch += 1
+        if (sample := self._plant.read(now_ns)) is not None:
+            self.guard.observe(sample)
+            self.guard.power(now_ns)

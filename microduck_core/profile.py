@@ -1,0 +1,164 @@
+"""A robot profile: what this body is, and the limits that it runs under."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from microduck_core.documents import read_document, without_format_version
+from microduck_core.errors import InputError
+from microduck_core.layers import Layer, NonNegative, Positive, Section, Setting, leaves, merge
+
+FORMAT_VERSION = 1
+BUILT_IN_ROBOTS = ("official", "hd1910")
+PROVENANCES = ("measured", "derived", "estimated", "assumed")
+
+_DATA = Path(__file__).parent / "data"
+_Gain = Annotated[int, Meta(ge=1, le=16383)]
+_Tilt = Annotated[float, Meta(gt=0, lt=180)]
+_Lag = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Servo(Section, frozen=True):
+    model: str
+    walking_gain: _Gain
+    holding_gain: _Gain
+    soft_gain: _Gain
+    counts_per_turn: Annotated[int, Meta(ge=2)]
+    velocity_step_rad_s: Positive
+
+    def __post_init__(self) -> None:
+        if not self.soft_gain < self.walking_gain <= self.holding_gain:
+            raise ValueError(
+                "set the gains so that soft_gain < walking_gain <= holding_gain (they are "
+                f"{self.soft_gain}, {self.walking_gain} and {self.holding_gain})"
+            )
+
+    @property
+    def holding_stiffness(self) -> float:
+        return self.holding_gain / self.walking_gain
+
+    @property
+    def soft_stiffness(self) -> float:
+        return self.soft_gain / self.walking_gain
+
+
+class Limits(Section, frozen=True):
+    fall_tilt_deg: _Tilt
+    fall_confirm_s: NonNegative
+    enable_tilt_deg: _Tilt
+    seated_knee_deg: Positive
+    ramp_s: NonNegative
+    come_to_stand_s: NonNegative
+    velocity_command_age_s: Positive
+    imu_age_s: NonNegative
+    sample_silence_s: Positive
+    command_silence_s: Positive
+    max_delay_s: Annotated[float, Meta(gt=0, le=10)]
+    rest_gyro_rad_s: Positive
+    rest_confirm_s: NonNegative
+    rest_timeout_s: Positive
+
+
+class Noise(Section, frozen=True):
+    """Half-widths of uniform sensor noise."""
+
+    gyro_rad_s: NonNegative
+    tilt_rad: NonNegative
+    position_rad: NonNegative
+    velocity_rad_s: NonNegative
+
+
+class Simulation(Section, frozen=True):
+    actuator: str
+    supply_v: Annotated[float, Meta(gt=0, le=30)]
+    backlash_deg: Annotated[float, Meta(ge=0, le=10)]
+    delay_s: _Lag
+    velocity_lag_s: _Lag
+    noise: Noise
+
+
+class _ProfileFile(Section, frozen=True):
+    body: str
+    servo: Servo
+    limits: Limits
+    simulation: Simulation
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    body: str
+    servo: Servo
+    limits: Limits
+    simulation: Simulation
+    settings: dict[str, Setting]
+
+
+def load_profile(robot: str | Path, overrides: Layer | None = None) -> Profile:
+    """Load a built-in robot by name or a profile file, with `overrides` laid on top."""
+    layers = [_read_layer(_DATA / "defaults.yaml", "built-in defaults"), *_layers_of(robot, ())]
+    if overrides is not None:
+        layers.append(overrides)
+    provenances: dict[str, str] = {}
+    for layer in layers:
+        provenances |= _take_provenances(layer)
+    values, settings = merge(_ProfileFile, layers)
+    return Profile(
+        name=Path(robot).stem,
+        body=values.body,
+        servo=values.servo,
+        limits=values.limits,
+        simulation=values.simulation,
+        settings={
+            key: replace(setting, provenance=provenances[key]) for key, setting in settings.items()
+        },
+    )
+
+
+def _read_layer(path: Path, origin: str) -> Layer:
+    return Layer(origin, without_format_version(read_document(path), origin, FORMAT_VERSION))
+
+
+def _layers_of(robot: str | Path, extended_by: tuple[Path, ...]) -> list[Layer]:
+    if robot in BUILT_IN_ROBOTS:
+        return [_read_layer(_DATA / "robots" / f"{robot}.yaml", f"built-in robot {robot}")]
+    folder = extended_by[-1].parent if extended_by else Path.cwd()
+    path = (folder / Path(robot).expanduser()).resolve()
+    if not path.is_file():
+        asker = f"{extended_by[-1]} extends '{robot}', but there is " if extended_by else ""
+        raise InputError(
+            f"{asker}no robot '{robot}'. "
+            f"Name {' or '.join(BUILT_IN_ROBOTS)}, or the path of a profile file."
+        )
+    if path in extended_by:
+        raise InputError(f"{path} extends itself. Extend a built-in robot or another file.")
+    layer = _read_layer(path, str(path))
+    simulation = layer.values.get("simulation")
+    if isinstance(simulation, dict) and str(simulation.get("actuator")).lower().endswith(".json"):
+        simulation["actuator"] = str(path.parent / Path(str(simulation["actuator"])).expanduser())
+    parent = layer.values.pop("extends", None)
+    if parent is None:
+        return [layer]
+    return [*_layers_of(str(parent), (*extended_by, path)), layer]
+
+
+def _take_provenances(layer: Layer) -> dict[str, str]:
+    """A value's provenance comes from the layer that sets it, so an edit never inherits one."""
+    stated = layer.values.pop("provenance", None) or {}
+    keys = [key for key, _ in leaves(_ProfileFile, layer)]
+    if not isinstance(stated, dict):
+        raise InputError(f"{layer.origin}: write provenance as lines of 'section.key: measured'.")
+    for key, provenance in stated.items():
+        if key not in keys:
+            raise InputError(
+                f"{layer.origin}: provenance names '{key}', which this file does not set. "
+                "Set it or remove the line."
+            )
+        if provenance not in PROVENANCES:
+            raise InputError(
+                f"{layer.origin}: the provenance of '{key}' is {provenance!r}. "
+                f"Use {', '.join(PROVENANCES)}."
+            )
+    return {key: stated.get(key, "assumed") for key in keys}

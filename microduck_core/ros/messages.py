@@ -1,0 +1,164 @@
+"""Conversion between our signals and standard ROS messages.
+
+rclpy serialises an int or a numpy scalar in a float field as garbage, so every scalar that is
+written here is a Python float.
+"""
+
+import math
+from array import array
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from sensor_msgs.msg import BatteryState, Imu, JointState
+
+from microduck_core.joints import JOINTS, Array
+from microduck_core.ros.names import TRUNK_FRAME
+from microduck_core.signals import NS_PER_S, Command, ImuSample, PlantStatus, Sample, State, Targets
+
+
+def set_stamp(stamp: Time, time_ns: int) -> None:
+    stamp.sec, stamp.nanosec = divmod(time_ns, NS_PER_S)
+
+
+def stamp_ns(stamp: Time) -> int:
+    return int(stamp.sec * NS_PER_S + stamp.nanosec)
+
+
+def set_xyz(vector: Any, values: Array) -> None:
+    vector.x, vector.y, vector.z = values.tolist()
+
+
+def set_wxyz(quaternion: Any, values: Array) -> None:
+    quaternion.w, quaternion.x, quaternion.y, quaternion.z = values.tolist()
+
+
+def _joint_state(
+    time_ns: int, names: tuple[str, ...], positions: Array, efforts: Array
+) -> JointState:
+    message = JointState()
+    set_stamp(message.header.stamp, time_ns)
+    message.name = list(names)
+    message.position = array("d", positions.tolist())
+    message.effort = array("d", efforts.tolist())
+    return message
+
+
+def sample_to_message(sample: Sample) -> JointState:
+    message = _joint_state(sample.stamp_ns, JOINTS, sample.positions_rad, sample.efforts_nm)
+    message.velocity = array("d", sample.velocities_rad_s.tolist())
+    return message
+
+
+def sample_from_message(
+    message: JointState, imu: ImuSample | None, battery_v: float | None
+) -> Sample:
+    """Match joints by name. Raises ValueError if the message lacks a joint or its velocity."""
+    names = list(message.name)
+    if not len(names) == len(message.position) == len(message.velocity):
+        raise ValueError("it needs a position and a velocity for every name")
+    order: slice | list[int] = slice(None)
+    if tuple(names) != JOINTS:
+        if missing := [joint for joint in JOINTS if joint not in names]:
+            raise ValueError(f"it lacks {', '.join(missing)}")
+        order = [names.index(joint) for joint in JOINTS]
+    efforts = message.effort if len(message.effort) == len(names) else [math.nan] * len(names)
+    return Sample(
+        stamp_ns=stamp_ns(message.header.stamp),
+        positions_rad=np.array(message.position)[order],
+        velocities_rad_s=np.array(message.velocity)[order],
+        efforts_nm=np.array(efforts)[order],
+        imu=imu,
+        battery_v=battery_v,
+    )
+
+
+def imu_to_message(imu: ImuSample) -> Imu:
+    message = Imu()
+    set_stamp(message.header.stamp, imu.stamp_ns)
+    message.header.frame_id = TRUNK_FRAME
+    set_wxyz(message.orientation, imu.orientation)
+    set_xyz(message.angular_velocity, imu.gyro_rad_s)
+    # Marks it absent: the robot's IMU board sends no acceleration on the tick.
+    message.linear_acceleration_covariance[0] = -1.0
+    return message
+
+
+def imu_from_message(message: Imu) -> ImuSample:
+    turn, gyro = message.orientation, message.angular_velocity
+    return ImuSample(
+        stamp_ns(message.header.stamp),
+        np.array([turn.w, turn.x, turn.y, turn.z]),
+        np.array([gyro.x, gyro.y, gyro.z]),
+    )
+
+
+def battery_to_message(time_ns: int, voltage_v: float) -> BatteryState:
+    unmeasured = ("temperature", "current", "charge", "capacity", "design_capacity", "percentage")
+    message = BatteryState(
+        voltage=float(voltage_v), present=True, **dict.fromkeys(unmeasured, math.nan)
+    )
+    set_stamp(message.header.stamp, time_ns)
+    return message
+
+
+def command_to_message(command: Command) -> JointState:
+    return _joint_state(command.stamp_ns, command.joints, command.positions_rad, command.stiffness)
+
+
+def command_from_message(message: JointState) -> Command:
+    """No effort means the walking gain. The guard judges everything else."""
+    stiffness = np.array(message.effort) if len(message.effort) else np.ones(len(message.name))
+    return Command(
+        stamp_ns(message.header.stamp), tuple(message.name), np.array(message.position), stiffness
+    )
+
+
+def targets_to_message(targets: Targets) -> JointState:
+    return _joint_state(targets.written_ns, JOINTS, targets.positions_rad, targets.stiffness)
+
+
+def status_to_message(status: PlantStatus, backend: str) -> DiagnosticStatus:
+    torque = "on" if status.torque_on else "off"
+    values = {
+        "torque": torque,
+        "fault": status.fault,
+        "delay_s": "" if status.delay_s is None else f"{status.delay_s:.5f}",
+        "missed_ticks": str(status.missed_ticks),
+        "rejected_commands": str(status.rejected_commands),
+        "last_rejection": status.last_rejection,
+        "resets": str(status.resets),
+        "epoch": str(status.epoch),
+    }
+    return DiagnosticStatus(
+        level=DiagnosticStatus.ERROR if status.fault else DiagnosticStatus.OK,
+        name="plant",
+        message=status.fault or f"torque {torque}",
+        hardware_id=backend,
+        values=[KeyValue(key=key, value=value) for key, value in values.items()],
+    )
+
+
+def status_from_message(message: DiagnosticStatus) -> PlantStatus:
+    """Raises ValueError if a figure is not a number."""
+    values = {pair.key: pair.value for pair in message.values}
+    return PlantStatus(
+        torque_on=values.get("torque") == "on",
+        fault=values.get("fault", ""),
+        resets=int(values.get("resets", 0)),
+        epoch=int(values.get("epoch", 0)),
+        delay_s=float(values["delay_s"]) if values.get("delay_s") else None,
+        missed_ticks=int(values.get("missed_ticks", 0)),
+        rejected_commands=int(values.get("rejected_commands", 0)),
+        last_rejection=values.get("last_rejection", ""),
+    )
+
+
+def state_to_text(state: State, reason: str) -> str:
+    return f"{state}: {reason}"
+
+
+def state_from_text(text: str) -> tuple[str, str]:
+    state, _, reason = text.partition(": ")
+    return state, reason

@@ -1,0 +1,88 @@
+"""One ROS node with its executor, from start-up to a clean shutdown."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, TypeVar, cast
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.exceptions import InvalidParameterTypeException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from microduck_core.errors import InputError
+from microduck_core.role_lock import sole_role
+from microduck_core.ros.transport import udp_only
+from microduck_core.signals import Reply
+from microduck_core.stopping import StopRequest
+
+try:
+    # It takes half the CPU, but early Jazzy releases lack it.
+    from rclpy.experimental import EventsExecutor as _Executor
+except ImportError:
+    _Executor = SingleThreadedExecutor
+
+_MAX_DOMAIN_ID = 232
+ValueT = TypeVar("ValueT", str, bool, int)
+
+
+class Runtime:
+    def __init__(self, node: Node, stop: StopRequest) -> None:
+        self.node = node
+        self.stop = stop
+        self.log: Any = node.get_logger()
+        self.executor = _Executor()
+        self.executor.add_node(node)
+
+    def spin_once(self, timeout_s: float) -> None:
+        # Never `spin()`: the events executor's ignores signals and burns a core.
+        self.executor.spin_once(timeout_sec=max(timeout_s, 0.0))
+
+    def parameter(self, name: str, default: ValueT, description: str) -> ValueT:
+        descriptor = ParameterDescriptor(description=description, read_only=True)
+        try:
+            return cast(ValueT, self.node.declare_parameter(name, default, descriptor).value)
+        except InvalidParameterTypeException as error:
+            raise InputError(f"{error}. Give it a value like {default!r}.") from error
+
+    @property
+    def uses_sim_time(self) -> bool:
+        return bool(self.node.get_parameter("use_sim_time").value)
+
+    def sole_role(self, role: str) -> AbstractContextManager[None]:
+        return sole_role(role, self.node.context.get_domain_id(), self.node.get_namespace())
+
+    def serve(self, name: str, action: Callable[[], Reply]) -> None:
+        def answer(_request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            response.success, response.message = action()
+            return response
+
+        self.node.create_service(Trigger, name, answer)
+
+
+@contextmanager
+def ros_runtime(
+    name: str, stop: StopRequest, ros_arguments: Sequence[str] = (), namespace: str = ""
+) -> Iterator[Runtime]:
+    domain_id = os.environ.get("ROS_DOMAIN_ID") or "0"
+    if not domain_id.isdecimal() or int(domain_id) > _MAX_DOMAIN_ID:
+        raise InputError(f"ROS_DOMAIN_ID is '{domain_id}'. Set it to 0 to {_MAX_DOMAIN_ID}.")
+    try:
+        # rclpy's own handlers would shut ROS down before a node could send its last message.
+        rclpy.init(args=[name, *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS could not start: {error}. Check the ROS arguments.") from error
+    try:
+        with udp_only():
+            node = Node(name, namespace=namespace)
+        runtime = Runtime(node, stop)
+        try:
+            yield runtime
+        finally:
+            runtime.executor.shutdown()
+            runtime.node.destroy_node()
+    finally:
+        rclpy.shutdown()

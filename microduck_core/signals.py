@@ -1,0 +1,75 @@
+"""What passes between the plant and the policy. Stamps are on the plant's clock."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from microduck_core.joints import Array
+
+NS_PER_S = 1_000_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class ImuSample:
+    stamp_ns: int
+    orientation: Array
+    gyro_rad_s: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One reading of the robot. The arrays follow `JOINTS`."""
+
+    stamp_ns: int
+    positions_rad: Array
+    velocities_rad_s: Array
+    efforts_nm: Array
+    imu: ImuSample | None
+    battery_v: float | None = None  # read about once a second
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """Targets for the named joints, in answer to the sample with this stamp."""
+
+    stamp_ns: int
+    joints: tuple[str, ...]
+    positions_rad: Array
+    stiffness: Array  # a multiple of the walking gain
+
+
+@dataclass(frozen=True, slots=True)
+class Targets:
+    """What was written to the servos, and when. The arrays follow `JOINTS`."""
+
+    written_ns: int
+    positions_rad: Array
+    stiffness: Array  # 0 is torque off
+
+
+@dataclass(frozen=True, slots=True)
+class PlantStatus:
+    torque_on: bool
+    fault: str = ""
+    resets: int = 0  # counts `reset` calls, which clear the supervisor's faults too
+    epoch: int = 0  # changes when the plant starts afresh
+    delay_s: float | None = None
+    missed_ticks: int = 0
+    rejected_commands: int = 0
+    last_rejection: str = ""
+
+
+class State(StrEnum):
+    RELAXED = "relaxed"
+    HOLDING = "holding"
+    RAMPING = "ramping"
+    RUNNING = "running"
+    LIMP = "limp"
+    FAULT = "fault"
+
+
+class Reply(NamedTuple):
+    """The answer to a request. A refusal says why."""
+
+    success: bool
+    message: str

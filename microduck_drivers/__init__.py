@@ -1,0 +1,1 @@
+"""The place for servo-bus and IMU drivers. This release has none: it drives only the simulator."""

@@ -1,0 +1,20 @@
+import json
+import subprocess
+import sys
+
+MICRODUCK = [sys.executable, "-m", "microduck_bringup"]
+
+
+def microduck(*words, **options):
+    """Run the command as a user would. No mistake of theirs may end in a traceback."""
+    done = subprocess.run(
+        [*MICRODUCK, *map(str, words)], capture_output=True, text=True, timeout=120, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def microduck_json(*words):
+    done = microduck(*words, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)

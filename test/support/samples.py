@@ -1,0 +1,42 @@
+import math
+
+import numpy as np
+
+from microduck_core.joints import HOME_RAD, JOINTS
+from microduck_core.signals import ImuSample, Sample
+
+HOME = np.array(HOME_RAD)
+
+
+def make_sample(stamp_ns=0, positions=HOME, velocities=0.0, pitch_deg=0.0, gyro=(0, 0, 0), **more):
+    half = math.radians(pitch_deg) / 2
+    orientation = np.array([math.cos(half), 0, math.sin(half), 0])
+    imu = ImuSample(stamp_ns, orientation, np.array(gyro, float))
+    zeros = np.zeros(len(JOINTS))
+    return Sample(stamp_ns, zeros + positions, zeros + velocities, zeros, imu, **more)
+
+
+class RecordingPlant:
+    """Reads whatever `reading` says, and lists what is done to it."""
+
+    servo_delay_s = 0.002
+
+    def __init__(self):
+        self.reading = {}
+        self.calls = []
+
+    def read(self, due_ns):
+        return None if self.reading is None else make_sample(due_ns, **self.reading)
+
+    def write_targets(self, positions_rad, due_ns):
+        self.calls.append("targets")
+        self.goals, self.written_ns = positions_rad.copy(), due_ns
+        return due_ns
+
+    def set_gains(self, gains):
+        self.calls.append("gains")
+        self.gains = gains.copy()
+
+    def set_torque(self, on):
+        self.calls.append("on" if on else "off")
+        self.torque = on
