@@ -1,0 +1,1 @@
+"""The MuJoCo robot, with BAM actuators and backlash."""

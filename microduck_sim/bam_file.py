@@ -1,0 +1,107 @@
+"""Loading BAM parameter files, as BAM writes them."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+from microduck_core.documents import Document, read_document, without_format_version
+from microduck_core.errors import InputError
+from microduck_sim.actuator import Actuator, Friction
+
+FORMAT_VERSION = 1
+_DATA = Path(__file__).parent / "data"
+BUILT_IN_FITS = tuple(sorted(path.stem for path in _DATA.glob("*.json")))
+
+
+class _Firmware(NamedTuple):
+    duty_per_rad: float
+    max_duty: float
+    max_target_speed_rad_s: float = math.inf
+
+
+# A parameter file names its firmware but omits these constants. They are BAM's, and for the
+# HD1910 those of Feetech's fork.
+_FIRMWARES = {
+    "xl330": _Firmware(4096 / (math.tau * 256 * 885), 1.0),
+    "xl320": _Firmware(0.05048199, 1.0),
+    "mx64": _Firmware(0.158, 0.9625),
+    "mx106": _Firmware(0.158, 0.9625),
+    "sts3215": _Firmware(0.166, 0.97, 3400 * math.tau / 4096),
+    "hd1910": _Firmware(0.163, 0.97),
+}
+
+_M1 = ("friction_base", "friction_viscous")
+_M2 = (*_M1, "friction_stribeck", "dtheta_stribeck", "alpha")
+_M5 = (
+    *_M2,
+    *("load_friction_motor", "load_friction_external"),
+    *("load_friction_motor_stribeck", "load_friction_external_stribeck"),
+)
+_FRICTION_KEYS = {
+    "m1": _M1,
+    "m2": _M2,
+    "m3": (*_M1, "load_friction_base"),
+    "m4": (*_M2, "load_friction_base", "load_friction_stribeck"),
+    "m5": _M5,
+    "m6": (*_M5, "load_friction_motor_quad", "load_friction_external_quad"),
+}
+# m3 and m4 give the motor's side and the load's side one coefficient.
+_BOTH_SIDES = {
+    "load_friction_base": ("load_friction_motor", "load_friction_external"),
+    "load_friction_stribeck": ("load_friction_motor_stribeck", "load_friction_external_stribeck"),
+}
+_ABOVE_ZERO = {
+    "kt",
+    "R",
+    "armature",
+    "dtheta_stribeck",
+    "alpha",
+    "error_gain_ratio",
+    "max_velocity",
+}
+
+
+def load_actuator(fit: str | Path) -> Actuator:
+    """Load a built-in fit by name, or a BAM parameter file. `q_offset` is the rig's: unused."""
+    path = _DATA / f"{fit}.json" if fit in BUILT_IN_FITS else Path(fit)
+    if not path.is_file():
+        raise InputError(
+            f"no actuator fit '{fit}'. Name {', '.join(BUILT_IN_FITS)}, or a BAM .json file."
+        )
+    values = without_format_version(read_document(path), path, FORMAT_VERSION)
+    firmware = _FIRMWARES[_choice(values, "actuator", tuple(_FIRMWARES), path)]
+    model = _choice(values, "model", tuple(_FRICTION_KEYS), path)
+
+    def number(key: str, default: float | None = None) -> float:
+        if key not in values:
+            if default is None:
+                raise InputError(f"{path} lacks '{key}', which model {model} needs. Add it.")
+            return default
+        value = values[key]
+        if type(value) not in (int, float) or not 0 <= value < math.inf:
+            raise InputError(f"{path}: '{key}' is {value!r}. Write a number, not below 0.")
+        if value == 0 and key in _ABOVE_ZERO:
+            raise InputError(f"{path}: '{key}' is 0. Write a number above 0.")
+        return float(value)
+
+    friction = {
+        name: number(key) for key in _FRICTION_KEYS[model] for name in _BOTH_SIDES.get(key, (key,))
+    }
+    return Actuator(
+        kt_nm_per_a=number("kt"),
+        resistance_ohm=number("R"),
+        armature_kg_m2=number("armature"),
+        duty_per_rad=firmware.duty_per_rad * number("error_gain_ratio", 1.0),
+        max_duty=firmware.max_duty,
+        max_target_speed_rad_s=number("max_velocity", firmware.max_target_speed_rad_s),
+        command_delay_s=number("command_delay", 0.0),
+        friction=Friction(**friction),
+    )
+
+
+def _choice(values: Document, key: str, choices: tuple[str, ...], path: Path) -> str:
+    choice = str(values.get(key)).lower()
+    if choice not in choices:
+        found = repr(values[key]) if key in values else "missing"
+        raise InputError(f"{path}: '{key}' is {found}. Use one of {', '.join(choices)}.")
+    return choice

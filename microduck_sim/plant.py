@@ -1,0 +1,118 @@
+"""The simulator behind the plant seam."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from microduck_core.joints import JOINT_INDEX, TICK_NS, Array
+from microduck_core.plant_loop import PlantLoop
+from microduck_core.profile import Profile
+from microduck_core.signals import NS_PER_S, Sample
+from microduck_sim.bam_file import load_actuator
+from microduck_sim.model import build_model
+from microduck_sim.physics import Physics
+from microduck_sim.sensors import Sensors
+
+# The mouth, last in every array, has no mass in the body's figures. It simply follows its goal.
+_MOUTH = JOINT_INDEX["mouth"]
+_MOUTH_SPEED_RAD_S = 6.0
+
+
+@dataclass(frozen=True)
+class GroundTruth:
+    """The trunk's true motion. Control never reads it."""
+
+    position_m: Array
+    orientation: Array
+    world_velocity_m_s: Array
+    gyro_rad_s: Array
+
+
+class SimPlant:
+    """Physics runs only when a call needs it, so the same plant serves wall time and lock-step."""
+
+    def __init__(self, profile: Profile, *, mjcf: Path | None = None, seed: int = 0) -> None:
+        simulation = profile.simulation
+        actuator = load_actuator(simulation.actuator)
+        model = build_model(actuator, simulation.backlash_deg, mjcf)
+        self.physics = Physics(model, actuator, simulation.supply_v)
+        self.servo_delay_s = min(actuator.command_delay_s, simulation.delay_s)
+        self._sensors = Sensors(profile, self.physics.step_s, seed)
+        self._step_ns = round(self.physics.step_s * NS_PER_S)
+        self._physics_ns = self._next_battery_ns = 0
+        self._mouth_rad = self._mouth_goal_rad = self._mouth_speed_rad_s = 0.0
+
+    def start_clock(self, now_ns: int) -> None:
+        """Line the physics steps up with the ticks."""
+        self._physics_ns, self._next_battery_ns = now_ns, now_ns + TICK_NS
+
+    def stand_up(self, pose_rad: Array | None = None) -> None:
+        """Put the duck back on its feet at the origin. `pose_rad` follows `POLICY_JOINTS`."""
+        self.physics.place(self.physics.model.standing_pose_rad if pose_rad is None else pose_rad)
+        self._sensors.forget_motion()
+
+    @property
+    def truth(self) -> GroundTruth:
+        data, model = self.physics.data, self.physics.model
+        pose = data.qpos[model.trunk_qpos : model.trunk_qpos + 7].copy()
+        twist = data.qvel[model.trunk_dof : model.trunk_dof + 6].copy()
+        return GroundTruth(pose[:3], pose[3:], twist[:3], twist[3:])
+
+    def read(self, due_ns: int) -> Sample:
+        self._advance_to(due_ns)
+        physics, sensors, truth = self.physics, self._sensors, self.truth
+        battery_is_due = due_ns >= self._next_battery_ns
+        if battery_is_due:
+            self._next_battery_ns = due_ns + NS_PER_S
+        return Sample(
+            stamp_ns=due_ns,
+            positions_rad=sensors.positions_rad(np.append(physics.positions_rad, self._mouth_rad)),
+            velocities_rad_s=sensors.velocities_rad_s(),
+            efforts_nm=np.append(physics.data.ctrl, 0.0),
+            imu=sensors.imu(due_ns, truth.orientation, truth.gyro_rad_s),
+            battery_v=physics.supply_v if battery_is_due else None,
+        )
+
+    def write_targets(self, positions_rad: Array, due_ns: int) -> int:
+        self._advance_to(due_ns)
+        written_ns = max(due_ns, self._physics_ns)
+        wait_s = (written_ns - self._physics_ns) / NS_PER_S + self.servo_delay_s
+        self.physics.set_goals(positions_rad[:_MOUTH].copy(), self.physics.data.time + wait_s)
+        self._mouth_goal_rad = float(positions_rad[_MOUTH])
+        return written_ns
+
+    def set_gains(self, gains: Array) -> None:
+        self.physics.gains[:] = gains[:_MOUTH]
+
+    def set_torque(self, on: bool) -> None:
+        if on:
+            self.physics.skip_to_newest_goals()
+        self.physics.powered[:] = on
+
+    def _advance_to(self, time_ns: int) -> None:
+        # The world pauses through ticks that the host missed, or a busy host would fell the duck.
+        missed_ticks = (time_ns - self._physics_ns - self._step_ns) // TICK_NS
+        self._physics_ns += max(missed_ticks, 0) * TICK_NS
+        while self._physics_ns + self._step_ns <= time_ns:
+            self.physics.step()
+            self._step_mouth()
+            self._sensors.record_velocities(
+                np.append(self.physics.velocities_rad_s, self._mouth_speed_rad_s)
+            )
+            self._physics_ns += self._step_ns
+
+    def _step_mouth(self) -> None:
+        step_s = self.physics.step_s
+        fastest = _MOUTH_SPEED_RAD_S if self.physics.powered.any() else 0.0
+        wanted = (self._mouth_goal_rad - self._mouth_rad) / step_s
+        self._mouth_speed_rad_s = min(max(wanted, -fastest), fastest)
+        self._mouth_rad += self._mouth_speed_rad_s * step_s
+
+
+def holding_loop(plant: SimPlant, profile: Profile, start_ns: int) -> PlantLoop:
+    """A loop whose duck is already holding, and whose whole delay is the profile's."""
+    plant.start_clock(start_ns)
+    loop = PlantLoop(plant, profile, start_ns, profile.simulation.delay_s - plant.servo_delay_s)
+    loop.start_afresh(start_ns)
+    return loop

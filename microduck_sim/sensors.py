@@ -1,0 +1,48 @@
+"""Turning the simulator's exact state into what the servos and the IMU would report."""
+
+import math
+from collections import deque
+
+import mujoco
+import numpy as np
+
+from microduck_core.joints import JOINTS, Array
+from microduck_core.profile import Profile
+from microduck_core.signals import ImuSample
+
+
+class Sensors:
+    def __init__(self, profile: Profile, step_s: float, seed: int) -> None:
+        self._noise = profile.simulation.noise
+        self._position_step_rad = math.tau / profile.servo.counts_per_turn
+        self._velocity_step_rad_s = profile.servo.velocity_step_rad_s
+        self._rng = np.random.default_rng(seed)
+        whole_steps, self._older_share = divmod(profile.simulation.velocity_lag_s / step_s, 1)
+        self._history_length = int(whole_steps) + 2
+        self.forget_motion()
+
+    def forget_motion(self) -> None:
+        self._history = deque([np.zeros(len(JOINTS))] * self._history_length, self._history_length)
+
+    def record_velocities(self, velocities_rad_s: Array) -> None:
+        """Call after every physics step."""
+        self._history.append(velocities_rad_s)
+
+    def positions_rad(self, exact_rad: Array) -> Array:
+        return self._read(exact_rad, self._noise.position_rad, self._position_step_rad)
+
+    def velocities_rad_s(self) -> Array:
+        """Late, which stands for the averaging in the servo."""
+        older, newer = self._history[0], self._history[1]
+        late = newer + self._older_share * (older - newer)
+        return self._read(late, self._noise.velocity_rad_s, self._velocity_step_rad_s)
+
+    def imu(self, stamp_ns: int, orientation: Array, gyro_rad_s: Array) -> ImuSample:
+        tilt_error, gyro_error = self._rng.uniform(-1, 1, (2, 3))
+        noisy_orientation = orientation.copy()
+        mujoco.mju_quatIntegrate(noisy_orientation, tilt_error, self._noise.tilt_rad)
+        noisy_gyro = gyro_rad_s + gyro_error * self._noise.gyro_rad_s
+        return ImuSample(stamp_ns, noisy_orientation, noisy_gyro)
+
+    def _read(self, exact: Array, noise: float, step: float) -> Array:
+        return np.rint((exact + self._rng.uniform(-noise, noise, len(exact))) / step) * step
