@@ -1,0 +1,1 @@
+"""Loading and running ONNX policies, under a supervisor."""

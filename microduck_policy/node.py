@@ -1,0 +1,172 @@
+"""The policy node: the supervisor on ROS topics. It runs when joint_states arrives."""
+
+import gc
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Pose
+from sensor_msgs.msg import BatteryState, Imu, JointState
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
+
+from microduck_core.layers import describe
+from microduck_core.profile import Profile, load_profile
+from microduck_core.ros import messages, names
+from microduck_core.ros.runtime import Runtime
+from microduck_core.rotations import roll_pitch_yaw_rad
+from microduck_core.signals import NS_PER_S, ImuSample, Reply, State
+from microduck_policy.policy import Policy, load_policy
+from microduck_policy.store import BUNDLED_NAME
+from microduck_policy.supervisor import Supervisor
+from microduck_policy.twist_input import TwistInput
+
+_SILENCE_CHECK_S = 0.02
+
+
+def run(runtime: Runtime) -> None:
+    profile = load_profile(
+        runtime.parameter("robot", "official", "a built-in robot or a profile file")
+    )
+    policy = load_policy(runtime.parameter("policy", BUNDLED_NAME, "a policy's name or file"))
+    enable = runtime.parameter("enable", False, "enable once, when the plant is first ready")
+    if runtime.parameter("show_settings", False, "log every value in force"):
+        runtime.log.info(f"robot {profile.name}:\n{describe(profile.settings)}")
+        runtime.log.info(f"policy {policy.name}:\n{describe(policy.origins)}")
+    with runtime.sole_role("policy"):
+        PolicyNode(runtime, policy, profile, enable).spin()
+
+
+class PolicyNode:
+    def __init__(self, runtime: Runtime, policy: Policy, profile: Profile, enable: bool) -> None:
+        self._runtime, self._policy, self._profile = runtime, policy, profile
+        self._supervisor = supervisor = Supervisor(policy, profile)
+        self._enable_when_ready = enable
+        self._lockstep = runtime.uses_sim_time
+        self._sample_stamp_ns = 0
+        self._imus: deque[ImuSample] = deque(maxlen=5)
+        self._new_battery_v: float | None = None
+        self._published_state = ""
+        self._mismatch_count = 0
+
+        node = runtime.node
+        self._commands = node.create_publisher(JointState, names.JOINT_COMMANDS, names.PUBLISH)
+        self._state = node.create_publisher(String, names.STATE, names.LATCHED)
+        self._torque = node.create_client(SetBool, names.TORQUE)
+        for kind, topic, callback, qos in (
+            (DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES),
+            (BatteryState, names.BATTERY_STATE, self._on_battery, names.NEWEST),
+            (Imu, names.IMU, self._on_imu, names.NEWEST),
+            (JointState, names.JOINT_STATES, self._on_joint_states, names.NEWEST),
+            (JointState, names.HEAD_COMMAND, self._on_head, names.RECENT),
+            (Pose, names.BODY_COMMAND, self._on_body, names.NEWEST),
+        ):
+            node.create_subscription(kind, topic, callback, qos)
+        self._twists = TwistInput(
+            node, lambda twist: supervisor.intent.set_twist(twist, self._now_s())
+        )
+        runtime.serve(names.ENABLE, lambda: self._request(supervisor.enable))
+        runtime.serve(names.DISABLE, lambda: self._request(supervisor.disable))
+        runtime.log.info(f"loaded {policy.name} ({policy.network.observation_size} inputs)")
+
+    def spin(self) -> None:
+        gc.freeze()  # keeps start-up's objects out of every later collection
+        while not self._runtime.stop:
+            self._runtime.spin_once(_SILENCE_CHECK_S)
+            self._supervisor.note_time(self._now_s())
+            if self._enable_when_ready and self._supervisor.is_ready(self._now_s()):
+                reply = self._request(self._supervisor.enable)
+                if not reply.success:
+                    self._runtime.log.error(f"not enabled: {reply.message}")
+            self._pass_on_decisions()
+            self._twists.follow_publishers(time.monotonic())
+
+    def _now_s(self) -> float:
+        return self._sample_stamp_ns / NS_PER_S if self._lockstep else time.monotonic()
+
+    def _request(self, action: Callable[[float], Reply]) -> Reply:
+        self._enable_when_ready = False
+        return action(self._now_s())
+
+    def _pass_on_decisions(self) -> None:
+        supervisor, log = self._supervisor, self._runtime.log
+        # The answer to a torque request comes as plant_status.
+        if supervisor.torque_request is not None and self._torque.service_is_ready():
+            self._torque.call_async(SetBool.Request(data=supervisor.torque_request))
+            supervisor.torque_request = None
+        text = messages.state_to_text(supervisor.state, supervisor.reason)
+        if text != self._published_state:
+            self._published_state = text
+            self._state.publish(String(data=text))
+            if supervisor.state in (State.FAULT, State.LIMP):
+                log.error(text)
+            else:
+                log.info(text)
+
+    def _on_joint_states(self, message: JointState) -> None:
+        stamp_ns = messages.stamp_ns(message.header.stamp)
+        try:
+            sample = messages.sample_from_message(
+                message, self._imu_for(stamp_ns), self._new_battery_v
+            )
+        except ValueError as error:
+            self._runtime.log.warning(f"joint_states ignored: {error}", throttle_duration_sec=5)
+            return
+        self._sample_stamp_ns, self._new_battery_v = stamp_ns, None
+        if (command := self._supervisor.step(sample, self._now_s())) is not None:
+            self._commands.publish(messages.command_to_message(command))
+
+    def _imu_for(self, stamp_ns: int) -> ImuSample | None:
+        for imu in self._imus:
+            if imu.stamp_ns == stamp_ns:
+                return imu
+        age_limit_ns = self._profile.limits.imu_age_s * NS_PER_S
+        if self._imus and abs(stamp_ns - self._imus[0].stamp_ns) <= age_limit_ns:
+            return self._imus[0]
+        return None
+
+    def _on_imu(self, message: Imu) -> None:
+        self._imus.appendleft(messages.imu_from_message(message))
+
+    def _on_battery(self, message: BatteryState) -> None:
+        self._new_battery_v = message.voltage
+
+    def _on_status(self, message: DiagnosticStatus) -> None:
+        try:
+            status = messages.status_from_message(message)
+        except ValueError as error:
+            self._runtime.log.warning(f"plant_status ignored: {error}", throttle_duration_sec=5)
+            return
+        self._supervisor.note_plant(status)
+        if self._supervisor.state is State.RUNNING:
+            mismatches = self._policy.mismatches(self._profile, status.delay_s)
+            if len(mismatches) > self._mismatch_count:
+                self._runtime.log.warning("; ".join(mismatches))
+            self._mismatch_count = len(mismatches)
+
+    def _on_head(self, message: JointState) -> None:
+        paired = len(message.name) == len(message.position) > 0
+        if not (
+            paired
+            and self._supervisor.intent.set_head(
+                dict(zip(message.name, message.position, strict=True))
+            )
+        ):
+            self._runtime.log.warning(
+                "head_command ignored: name any of neck_pitch, head_pitch, head_yaw and head_roll, "
+                "each with a finite position",
+                throttle_duration_sec=5,
+            )
+
+    def _on_body(self, message: Pose) -> None:
+        shift, turn = message.position, message.orientation
+        quaternion = (turn.w, turn.x, turn.y, turn.z)
+        length = math.hypot(*quaternion) or 1.0  # all zeros is taken as no turn
+        angles_rad = roll_pitch_yaw_rad(np.array([part / length for part in quaternion]))
+        if not self._supervisor.intent.set_body((shift.x, shift.y, shift.z, *angles_rad)):
+            self._runtime.log.warning(
+                "body_command ignored: it is not finite", throttle_duration_sec=5
+            )

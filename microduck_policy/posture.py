@@ -1,0 +1,54 @@
+"""Judging from a sample whether the duck is sound, standing or falling."""
+
+import math
+
+import numpy as np
+
+from microduck_core.joints import JOINT_INDEX, JOINTS, Array
+from microduck_core.profile import Limits
+from microduck_core.rotations import tilt_deg
+from microduck_core.signals import ImuSample, Sample
+
+_KNEES = [JOINT_INDEX["left_knee"], JOINT_INDEX["right_knee"]]
+
+
+def flaw_in_reading(sample: Sample, imu: ImuSample) -> str:
+    """Name a value that the policy must not be shown, or return an empty string."""
+    for quantity, values in (
+        ("position", sample.positions_rad),
+        ("velocity", sample.velocities_rad_s),
+    ):
+        finite = np.isfinite(values)
+        if not finite.all():
+            return f"the {quantity} of {JOINTS[int(np.argmin(finite))]} is NaN or infinite"
+    length = math.hypot(*imu.orientation.tolist())
+    if not math.isfinite(length + math.hypot(*imu.gyro_rad_s.tolist())):
+        return "the IMU gave NaN or infinity"
+    if abs(length - 1) > 0.05:
+        return f"the IMU's quaternion has length {length:.2f}, not 1"
+    return ""
+
+
+def why_not_standing(positions_rad: Array, imu: ImuSample, home_rad: Array, limits: Limits) -> str:
+    """A straight ramp to home would tip a lying or seated duck over."""
+    if (tilt := tilt_deg(imu.orientation)) > limits.enable_tilt_deg:
+        return f"the duck is lying down (tilted {tilt:.0f} degrees)"
+    bend_deg = math.degrees(np.abs(positions_rad[_KNEES] - home_rad[_KNEES]).min())
+    if bend_deg > limits.seated_knee_deg:
+        return f"the duck is seated (knees {bend_deg:.0f} degrees from home)"
+    return ""
+
+
+class FallDetector:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._tilted_since_ns: int | None = None
+
+    def has_fallen(self, imu: ImuSample) -> bool:
+        """Call on every sample. A single wild reading is not a fall."""
+        if tilt_deg(imu.orientation) <= self._limits.fall_tilt_deg:
+            self._tilted_since_ns = None
+            return False
+        if self._tilted_since_ns is None:
+            self._tilted_since_ns = imu.stamp_ns
+        return (imu.stamp_ns - self._tilted_since_ns) / 1e9 >= self._limits.fall_confirm_s

@@ -1,0 +1,70 @@
+"""Where policies are kept, and finding one by name."""
+
+import os
+import re
+from pathlib import Path
+
+from microduck_core.errors import InputError
+
+BUNDLED_NAME = "waddle"
+BUNDLED_PATH = Path(__file__).parent / "data" / f"{BUNDLED_NAME}.onnx"
+OFFICIAL_REPOSITORY = "pollen-robotics/microduck-policies"
+OFFICIAL_GAIT = "velstand"
+
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def store_folder() -> Path:
+    """Not a cache folder: the settings files in it are the user's to edit."""
+    if home := os.environ.get("MICRODUCK_HOME"):
+        return Path(home).expanduser().absolute() / "policies"
+    data_home = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
+    return Path(data_home) / "microduck" / "policies"
+
+
+def repository_folder(repository: str) -> Path:
+    if not _REPOSITORY.fullmatch(repository):
+        raise InputError(
+            f"'{repository}' is not a repository. Write owner/name, like {OFFICIAL_REPOSITORY}."
+        )
+    return store_folder() / repository
+
+
+def is_official(policy_path: Path) -> bool:
+    return policy_path.parent.resolve() == repository_folder(OFFICIAL_REPOSITORY).resolve()
+
+
+def settings_path(policy_path: Path) -> Path:
+    return policy_path.with_suffix(".yaml")
+
+
+def name_of(policy_path: Path) -> str:
+    """The name that finds a stored policy again."""
+    if is_official(policy_path):
+        return policy_path.stem
+    return policy_path.relative_to(store_folder()).as_posix().removesuffix(".onnx")
+
+
+def find_policy(name_or_path: str | Path) -> Path:
+    """Take the bundled gait's name, a file, an official name, owner/repo or owner/repo/name."""
+    name = str(name_or_path)
+    if name == BUNDLED_NAME:
+        return BUNDLED_PATH
+    as_path = Path(os.path.expanduser(name))
+    # os.path, unlike pathlib, takes a name too long for a file as simply absent.
+    if os.path.isfile(as_path):
+        return as_path.absolute()
+    stem, stored = name.removesuffix(".onnx"), sorted(store_folder().glob("*/*/*.onnx"))
+    named = [path for path in stored if name_of(path) == stem]
+    in_repository = [path for path in stored if path.parent == store_folder() / stem]
+    in_folder = sorted(as_path.absolute().glob("*.onnx")) if name and os.path.isdir(as_path) else []
+    if matches := named or in_repository or in_folder:
+        if len(matches) > 1:
+            listed = ", ".join(f"{name.rstrip('/')}/{path.name}" for path in matches)
+            raise InputError(f"'{name}' holds several policies. Name one of {listed}.")
+        return matches[0]
+    known = ", ".join([BUNDLED_NAME, *map(name_of, stored)])
+    raise InputError(
+        f"no policy '{name}'. Give the path of an .onnx file or one of: {known}. "
+        f"`microduck policy fetch` downloads the official ones, such as {OFFICIAL_GAIT}."
+    )

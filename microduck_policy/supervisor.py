@@ -1,0 +1,204 @@
+"""The state machine that decides when the policy drives. docs/safety.md has its table."""
+
+import math
+
+import numpy as np
+
+from microduck_core.command_check import TRAVEL_RAD
+from microduck_core.joints import HOME_RAD, JOINTS, Array
+from microduck_core.profile import Profile
+from microduck_core.rest import RestDetector
+from microduck_core.rotations import tilt_deg
+from microduck_core.signals import Command, ImuSample, PlantStatus, Reply, Sample, State
+from microduck_policy.controller import Controller, PolicyFailure
+from microduck_policy.intent import TWIST, Intent
+from microduck_policy.policy import Policy
+from microduck_policy.posture import FallDetector, flaw_in_reading, why_not_standing
+
+_TORQUE_WAIT_S = 1.0
+_UPRIGHT_STATES = (State.HOLDING, State.RAMPING, State.RUNNING)
+
+
+class Supervisor:
+    """Every `now_s` comes from one monotonic clock."""
+
+    state: State
+    reason: str
+    # What the plant's torque should be switched to. The caller clears it once it has asked.
+    torque_request: bool | None
+    # These last only as long as the present state.
+    _captured_rad: Array
+    _captured_s: float | None
+    _stop_at_s: float | None
+    _torque_asked_s: float | None
+    _landing: RestDetector | None
+
+    def __init__(self, policy: Policy, profile: Profile) -> None:
+        self.intent = Intent(policy.settings.command_ranges, profile.limits.velocity_command_age_s)
+        self._policy_name = policy.name
+        self._controller = Controller(policy)
+        self._servo, self._limits = profile.servo, profile.limits
+        self._home_rad = np.array(HOME_RAD)
+        self._home_rad[self._controller.joint_slots] = self._controller.home_rad
+        self._falls = FallDetector(profile.limits)
+        self._plant: PlantStatus | None = None
+        # From the newest sound sample.
+        self._measured_rad = self._home_rad
+        self._imu: ImuSample | None = None
+        self._sampled_s: float | None = None
+        self._ramp_s = 0.0
+        self._enter(State.RELAXED, "waiting for the plant")
+
+    def is_ready(self, now_s: float) -> bool:
+        """Whether the plant has reported, and its samples are arriving."""
+        return self._plant is not None and self._sampled_s is not None and not self._silent(now_s)
+
+    def enable(self, now_s: float, ramp_s: float | None = None) -> Reply:
+        if self.state is State.FAULT:
+            return Reply(False, f"a fault is latched ({self.reason}); call reset first")
+        if self.state in (State.RAMPING, State.RUNNING):
+            if self._stop_at_s is not None:
+                self._enter(State.RUNNING, self._policy_name)
+            return Reply(True, f"already {self.state}")
+        if self._plant is None or self._imu is None or not self.is_ready(now_s):
+            return Reply(False, "no fresh joint and IMU data; check that the plant is running")
+        if why := why_not_standing(self._measured_rad, self._imu, self._home_rad, self._limits):
+            return Reply(False, f"{why}; stand it up first (in simulation, call sim/reset)")
+        self._enter(State.RAMPING, "moving to the home pose")
+        self._ramp_s = self._limits.ramp_s if ramp_s is None else ramp_s
+        if not self._plant.torque_on:
+            self.torque_request = True
+            self._torque_asked_s = now_s
+        return Reply(True, "ramping to the home pose, then running")
+
+    def disable(self, now_s: float) -> Reply:
+        if self.state is State.RUNNING:
+            if self._stop_at_s is None:
+                self._stop_at_s = now_s + self._limits.come_to_stand_s
+                self.reason = "coming to a stand"
+            return Reply(True, "coming to a stand, then holding")
+        if self._torque_asked_s is not None:
+            self._relax("disabled")
+        elif self.state is State.RAMPING:
+            self._enter(State.HOLDING, "disabled")
+        return Reply(True, f"{self.state}; the policy is not running")
+
+    def note_plant(self, status: PlantStatus) -> None:
+        before, self._plant = self._plant, status
+        if before is None or status.epoch != before.epoch:
+            self._sampled_s = None
+            if status.torque_on:
+                self._enter(State.HOLDING, "ready to enable")
+            else:
+                self._enter(State.RELAXED, "torque is off")
+        elif self.state is State.FAULT:
+            if status.resets != before.resets and not status.fault:
+                self._relax("the fault was reset")
+        elif status.torque_on:
+            self._torque_asked_s = None
+            if self.state is State.RELAXED and not before.torque_on:
+                self._enter(State.HOLDING, "torque was switched on")
+        elif self.state is not State.RELAXED and self._torque_asked_s is None:
+            self._enter(State.RELAXED, "torque was switched off")
+        if status.fault and self.state is not State.FAULT:
+            self._enter(State.FAULT, status.fault)
+
+    def note_time(self, now_s: float) -> None:
+        """Call often, so that silence is noticed."""
+        if self._torque_asked_s is not None and now_s - self._torque_asked_s > _TORQUE_WAIT_S:
+            self._relax("the plant did not switch torque on; see its log")
+        in_control = self.state not in (State.RELAXED, State.FAULT) or self._landing is not None
+        if in_control and self._silent(now_s):
+            if self.state is not State.FAULT:
+                silence_ms = self._limits.sample_silence_s * 1000
+                self._enter(State.FAULT, f"no joint and IMU data for {silence_ms:.0f} ms")
+            self._end_landing()
+
+    def step(self, sample: Sample, now_s: float) -> Command | None:
+        """Answer a sample. None means that there is nothing to write."""
+        if sample.battery_v is not None:
+            self._controller.note_battery(sample.battery_v)
+        imu = sample.imu
+        if imu is None or self._plant is None:
+            return None
+        if flaw := flaw_in_reading(sample, imu):
+            self._fault(flaw, now_s)
+        else:
+            self._measured_rad, self._imu, self._sampled_s = sample.positions_rad, imu, now_s
+            if self._falls.has_fallen(imu) and self.state in _UPRIGHT_STATES:
+                tilt = tilt_deg(imu.orientation)
+                self._enter(State.LIMP, f"fell while {self.state}: tilted {tilt:.0f} degrees")
+        if not self._plant.torque_on or self._plant.fault:
+            return None
+        goal = self._goal(sample, imu, now_s)
+        if goal is None:
+            return None
+        positions_rad, stiffness = goal
+        positions_rad = np.minimum(np.maximum(positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
+        return Command(sample.stamp_ns, JOINTS, positions_rad, np.full(len(JOINTS), stiffness))
+
+    def _goal(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
+        """Each state either answers or hands over to one further down, in the same tick."""
+        if self.state is State.RAMPING:
+            elapsed_s = now_s - self._capture(now_s)
+            if elapsed_s < self._ramp_s:
+                way_rad = (self._home_rad - self._captured_rad) * (elapsed_s / self._ramp_s)
+                return self._captured_rad + way_rad, self._servo.holding_stiffness
+            self._controller.reset()
+            self._enter(State.RUNNING, self._policy_name)
+        if self._stop_at_s is not None and now_s >= self._stop_at_s:
+            self._enter(State.HOLDING, "disabled")
+        if self.state is State.RUNNING:
+            try:
+                return self._policy_targets(sample, imu, now_s), 1.0
+            except PolicyFailure as failure:
+                self._fault(str(failure), now_s)
+        if self.state is State.HOLDING:
+            self._capture(now_s)
+            return self._captured_rad, self._servo.holding_stiffness
+        if self._landing is not None and self._landing.is_at_rest(imu, now_s):
+            self._end_landing()
+        if self.state is State.LIMP or self._landing is not None:
+            return self._measured_rad, self._servo.soft_stiffness
+        return None
+
+    def _policy_targets(self, sample: Sample, imu: ImuSample, now_s: float) -> Array:
+        intent = self.intent.at(now_s)
+        if self._stop_at_s is not None:
+            intent[TWIST] = 0
+        targets_rad = self._home_rad.copy()
+        targets_rad[self._controller.joint_slots] = self._controller.step(sample, imu, intent)
+        return targets_rad
+
+    def _capture(self, now_s: float) -> float:
+        """Take the pose once in a state, and return when. A pose taken every tick would sag."""
+        if self._captured_s is None:
+            self._captured_rad, self._captured_s = self._measured_rad, now_s
+        return self._captured_s
+
+    def _silent(self, now_s: float) -> bool:
+        sampled_s = math.inf if self._sampled_s is None else self._sampled_s
+        return now_s - sampled_s > self._limits.sample_silence_s
+
+    def _fault(self, reason: str, now_s: float) -> None:
+        if self.state in (State.RELAXED, State.FAULT):
+            return
+        self._enter(State.FAULT, reason)
+        if self._sampled_s is None:
+            self._end_landing()  # with no sound pose to follow, there is no soft landing
+        else:
+            self._landing = RestDetector(self._limits, now_s)
+
+    def _end_landing(self) -> None:
+        self._landing = None
+        self.torque_request = False
+
+    def _relax(self, reason: str) -> None:
+        self._enter(State.RELAXED, reason)
+        self.torque_request = False
+
+    def _enter(self, state: State, reason: str) -> None:
+        self.state, self.reason = state, reason
+        self.torque_request = None  # one that was not yet sent belongs to the state we leave
+        self._captured_rad = self._measured_rad
+        self._captured_s = self._stop_at_s = self._torque_asked_s = self._landing = None
