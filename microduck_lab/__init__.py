@@ -1,0 +1,1 @@
+"""Offline work with the simulator and the policy together."""

@@ -1,0 +1,50 @@
+"""The whole stack in one process and without ROS, one tick at a time."""
+
+from pathlib import Path
+
+import numpy as np
+
+from microduck_core.joints import POLICY_JOINTS
+from microduck_core.profile import Profile
+from microduck_core.signals import NS_PER_S, Sample
+from microduck_policy.policy import Policy
+from microduck_policy.supervisor import Supervisor
+from microduck_sim.plant import SimPlant, holding_loop
+
+_START_SCATTER_RAD = 0.02
+
+
+class LockstepDuck:
+    """A duck at rest in its policy's home pose, give or take a seeded scatter, and holding."""
+
+    def __init__(
+        self, policy: Policy, profile: Profile, *, mjcf: Path | None = None, seed: int = 0
+    ) -> None:
+        self.supervisor = Supervisor(policy, profile)
+        self.plant = SimPlant(profile, mjcf=mjcf, seed=seed)
+        home_rad = dict(zip(policy.settings.joints, policy.settings.home_rad, strict=True))
+        scatter = np.random.default_rng([seed, 1]).uniform(-1, 1, len(POLICY_JOINTS))
+        pose_rad = np.array([home_rad[joint] for joint in POLICY_JOINTS])
+        self.plant.stand_up(pose_rad + scatter * _START_SCATTER_RAD)
+        self.loop = holding_loop(self.plant, profile, start_ns=0)
+        self.now_ns = 0
+        self.tick()
+
+    @property
+    def now_s(self) -> float:
+        return self.now_ns / NS_PER_S
+
+    def tick(self) -> Sample:
+        """Advance to the next sample, and let the supervisor answer it."""
+        supervisor, guard = self.supervisor, self.loop.guard
+        self.now_ns = self.loop.next_tick_ns
+        sample = self.loop.run_due(self.now_ns)
+        assert sample is not None, "the simulator loses no reads"
+        supervisor.note_plant(self.loop.status)
+        if (command := supervisor.step(sample, self.now_s)) is not None:
+            guard.submit(command, self.now_ns)
+        supervisor.note_time(self.now_s)
+        if supervisor.torque_request is not None:
+            (guard.power if supervisor.torque_request else guard.relax)(self.now_ns)
+            supervisor.torque_request = None
+        return sample

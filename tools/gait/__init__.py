@@ -1,0 +1,1 @@
+"""Training the bundled gait. Run `python -m tools.train_gait --help`."""
