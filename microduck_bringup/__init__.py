@@ -1,0 +1,1 @@
+"""The `microduck` command, and which nodes make up a robot."""

@@ -1,0 +1,22 @@
+"""The `microduck` command."""
+
+import argparse
+from collections.abc import Sequence
+
+from microduck_bringup.commands import policy, remote, rollout, up
+from microduck_core import __version__
+from microduck_core.errors import exit_status_of
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="microduck", description="The MicroDuck ROS 2 runtime.")
+    parser.add_argument("--version", action="version", version=f"microduck {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (up, remote, rollout, policy):
+        module.add_commands(commands)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(words)
+    return exit_status_of(lambda: arguments.run(arguments), "microduck")

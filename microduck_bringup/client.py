@@ -1,0 +1,115 @@
+"""A program's view of a running duck: its state, its services and its velocity command."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Twist
+from rclpy.client import Client
+from rclpy.task import Future
+from sensor_msgs.msg import BatteryState
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from microduck_bringup.robot import checked_namespace
+from microduck_core.discovery import set_discovery_range
+from microduck_core.errors import MicroduckError
+from microduck_core.ros import messages, names
+from microduck_core.ros.runtime import Runtime, ros_runtime
+from microduck_core.signals import PlantStatus, Reply
+from microduck_core.stopping import StopRequest
+
+SERVICES = (names.ENABLE, names.DISABLE, names.RELAX, names.ESTOP, names.RESET, names.SIM_RESET)
+_ASK_AGAIN_S = 1.0
+
+
+def twist_message(vx_m_s: float, vy_m_s: float, wz_rad_s: float) -> Twist:
+    message = Twist()
+    message.linear.x, message.linear.y = float(vx_m_s), float(vy_m_s)
+    message.angular.z = float(wz_rad_s)
+    return message
+
+
+class DuckClient:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.battery_v: float | None = None
+        self._state: tuple[str, str] | None = None
+        self._plant: PlantStatus | None = None
+        node = runtime.node
+        node.create_subscription(String, names.STATE, self._on_state, names.LATCHED)
+        node.create_subscription(
+            DiagnosticStatus, names.PLANT_STATUS, self._on_plant, names.LATCHED
+        )
+        node.create_subscription(BatteryState, names.BATTERY_STATE, self._on_battery, names.NEWEST)
+        self._services: dict[str, Client] = {
+            name: node.create_client(Trigger, name) for name in SERVICES
+        }
+
+    @property
+    def state(self) -> tuple[str, str] | None:
+        """The supervisor's state and its reason, or None while there is no policy node."""
+        return self._state if self.runtime.node.count_publishers(names.STATE) else None
+
+    @property
+    def plant(self) -> PlantStatus | None:
+        return self._plant if self.runtime.node.count_publishers(names.PLANT_STATUS) else None
+
+    def wait_for(self, condition: Callable[[], object], timeout_s: float) -> bool:
+        deadline_s = time.monotonic() + timeout_s
+        while not condition():
+            if self.runtime.stop:
+                raise KeyboardInterrupt
+            if time.monotonic() >= deadline_s:
+                return False
+            self.runtime.spin_once(0.02)
+        return True
+
+    def ask(self, service: str) -> Future | None:
+        """Call a service without waiting. None means that nothing serves it."""
+        client = self._services[service]
+        return client.call_async(Trigger.Request()) if client.service_is_ready() else None
+
+    def call(self, service: str, timeout_s: float) -> Reply:
+        deadline_s = time.monotonic() + timeout_s
+        # DDS can lose the first answer to a new client. All our services are safe to repeat.
+        while self.wait_for(
+            self._services[service].service_is_ready, deadline_s - time.monotonic()
+        ):
+            future = self.ask(service)
+            if future is not None and self.wait_for(future.done, _ASK_AGAIN_S):
+                return reply_of(future)
+            if time.monotonic() >= deadline_s:
+                break
+        raise self.absent(f"nothing answers {service}")
+
+    def absent(self, what: str) -> MicroduckError:
+        node = self.runtime.node
+        return MicroduckError(
+            f"{what} in namespace {node.get_namespace()}, domain {node.context.get_domain_id()}. "
+            "Start the duck with `microduck up`, or check --namespace, --network and ROS_DOMAIN_ID."
+        )
+
+    def _on_state(self, message: String) -> None:
+        self._state = messages.state_from_text(message.data)
+
+    def _on_plant(self, message: DiagnosticStatus) -> None:
+        self._plant = messages.status_from_message(message)
+
+    def _on_battery(self, message: BatteryState) -> None:
+        self.battery_v = message.voltage
+
+
+def reply_of(future: Future) -> Reply:
+    response = future.result()
+    return Reply(response.success, response.message)
+
+
+@contextmanager
+def connect(name: str, namespace: str = "", network: bool = False) -> Iterator[DuckClient]:
+    set_discovery_range(network)
+    node_name = f"microduck_{name}_{os.getpid()}"
+    with ros_runtime(node_name, StopRequest(), namespace=checked_namespace(namespace)) as runtime:
+        yield DuckClient(runtime)

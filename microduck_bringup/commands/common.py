@@ -1,0 +1,42 @@
+"""What the subcommands share."""
+
+import argparse
+import json
+import math
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_command(
+    commands: Commands,
+    name: str,
+    summary: str,
+    run: Callable[[argparse.Namespace], int],
+    *,
+    reports: bool = True,
+) -> argparse.ArgumentParser:
+    # Abbreviated flags would stop working whenever a release adds a similar one.
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(run=run)
+    if reports:
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser
+
+
+def report(arguments: argparse.Namespace, data: object, lines: Iterable[str]) -> None:
+    print(json.dumps(data, indent=2) if arguments.json else "\n".join(lines))
+
+
+def number_within(low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = math.nan
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"'{text}' is not a number from {low:g} to {high:g}")
+        return value
+
+    return parse

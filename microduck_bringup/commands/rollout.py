@@ -1,0 +1,99 @@
+"""microduck rollout"""
+
+import argparse
+import contextlib
+import dataclasses
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from microduck_bringup.commands.common import Commands, add_command, number_within, report
+from microduck_bringup.robot import RobotArguments
+from microduck_core.errors import InputError
+
+if TYPE_CHECKING:
+    from microduck_core.profile import Profile
+    from microduck_lab.rollout import RolloutResult
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "rollout", "simulate a walk without ROS", _rollout)
+    add = parser.add_argument
+    add("--policy", default=RobotArguments.policy, help="a policy's name or its .onnx file")
+    add("--robot", default=RobotArguments.robot, help="official, hd1910 or a profile file")
+    add("--mjcf", type=Path, help="a MuJoCo model to simulate instead of ours")
+    add(
+        "--cmd",
+        type=number_within(-100, 100),
+        nargs=3,
+        required=True,
+        metavar=("VX", "VY", "WZ"),
+        help="the velocity command, in m/s, m/s and rad/s",
+    )
+    add("--seconds", type=number_within(0.02, 86400), required=True, help="simulated time")
+    add("--seed", type=int, default=0, help="seeds the starting pose and the sensor noise")
+    add("--delay-ms", type=number_within(0, 1000), help="from sample to motor")
+    add("--velocity-lag-ms", type=number_within(0, 1000), help="the age of the joint velocities")
+    add("--backlash-deg", type=number_within(0, 10), help="the play each way")
+    add("--noise", choices=("on", "off"), default="on", help="sensor noise (default: on)")
+    add("--video", type=Path, metavar="FILE", help="film the walk, as .mp4 or .gif")
+
+
+def _rollout(arguments: argparse.Namespace) -> int:
+    if arguments.seed < 0:
+        raise InputError(f"the seed is {arguments.seed}. Give a whole number from 0 up.")
+    if arguments.video:
+        from microduck_lab.opengl import choose_offscreen_opengl
+
+        choose_offscreen_opengl()
+    from microduck_lab.lockstep import LockstepDuck
+    from microduck_lab.rollout import run_rollout
+    from microduck_policy.policy import load_policy
+
+    profile, policy = _profile(arguments), load_policy(arguments.policy)
+    duck = LockstepDuck(policy, profile, mjcf=arguments.mjcf, seed=arguments.seed)
+    with contextlib.ExitStack() as stack:
+        after_tick = None
+        if arguments.video:
+            from microduck_lab.video import filming
+
+            after_tick = stack.enter_context(
+                filming(duck.plant.physics, arguments.video)
+            ).after_tick
+        result = run_rollout(duck, arguments.cmd, arguments.seconds, after_tick)
+    notes = policy.mismatches(profile, profile.simulation.delay_s)
+    if result.command != tuple(arguments.cmd):
+        clamped = " ".join(f"{value:g}" for value in result.command)
+        notes.append(f"the command was clamped to {clamped}, the trained range of {policy.name}")
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+    report(arguments, dataclasses.asdict(result), _lines(result))
+    return 0
+
+
+def _profile(arguments: argparse.Namespace) -> "Profile":
+    from microduck_core.layers import Layer
+    from microduck_core.profile import Noise, load_profile
+
+    simulation: dict[str, Any] = {}
+    if arguments.delay_ms is not None:
+        simulation["delay_s"] = arguments.delay_ms / 1000
+    if arguments.velocity_lag_ms is not None:
+        simulation["velocity_lag_s"] = arguments.velocity_lag_ms / 1000
+    if arguments.backlash_deg is not None:
+        simulation["backlash_deg"] = arguments.backlash_deg
+    if arguments.noise == "off":
+        simulation["noise"] = dict.fromkeys(Noise.__struct_fields__, 0)
+    return load_profile(arguments.robot, Layer("command line", {"simulation": simulation}))
+
+
+def _lines(result: "RolloutResult") -> list[str]:
+    vx, vy, wz = result.velocity
+    return [
+        f"{'fell after' if result.fell else 'stayed up for'} {result.seconds:g} s",
+        f"distance      {result.distance_m:.3f} m",
+        f"speed         {result.speed_mps:.3f} m/s",
+        f"velocity      vx {vx:+.3f} m/s, vy {vy:+.3f} m/s, wz {wz:+.3f} rad/s",
+        f"trunk height  {result.trunk_height_m * 1000:.1f} mm",
+        f"state         {result.state}: {result.reason}",
+    ]

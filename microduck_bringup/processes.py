@@ -1,0 +1,57 @@
+"""Running a process for each node, and stopping them together."""
+
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+
+from microduck_bringup.robot import NodeSpec
+from microduck_core.errors import MicroduckError
+from microduck_core.stopping import StopRequest
+
+_POLL_S = 0.05
+_GRACE_S = 5.0
+
+
+def python_command(node: NodeSpec) -> list[str]:
+    # -P keeps the user's working folder off the import path.
+    return [sys.executable, "-P", "-m", "microduck_bringup.run_node", node.name]
+
+
+def run_together(nodes: Sequence[NodeSpec]) -> int:
+    """Run until a signal comes or an essential node ends, and return the exit status."""
+    stop = StopRequest()
+    running: list[tuple[NodeSpec, subprocess.Popen[bytes]]] = []
+    try:
+        for node in nodes:
+            command = [*python_command(node), *node.arguments]
+            running.append((node, subprocess.Popen(command, stdin=subprocess.DEVNULL)))
+        while not stop:
+            for node, process in running:
+                status = process.poll()
+                if status is None or not node.essential or stop:
+                    continue
+                if status < 0:
+                    raise MicroduckError(
+                        f"the {node.name} node was ended by {signal.Signals(-status).name}, "
+                        "so the others were stopped."
+                    )
+                return status
+            time.sleep(_POLL_S)
+        return 0
+    finally:
+        _stop_all([process for _, process in running])
+
+
+def _stop_all(processes: Iterable[subprocess.Popen[bytes]]) -> None:
+    alive = [process for process in processes if process.poll() is None]
+    for process in alive:
+        process.terminate()
+    deadline_s = time.monotonic() + _GRACE_S
+    for process in alive:
+        try:
+            process.wait(max(deadline_s - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

@@ -1,0 +1,42 @@
+"""The entry point of every node: python -m microduck_bringup.run_node sim|policy|stroll"""
+
+import argparse
+import importlib
+import sys
+
+from microduck_core.discovery import set_discovery_range
+from microduck_core.errors import exit_status_of
+from microduck_core.stopping import StopRequest
+
+_MODULES = {
+    "sim": "microduck_sim.node",
+    "policy": "microduck_policy.node",
+    "stroll": "microduck_bringup.stroll",
+}
+
+
+def main() -> int:
+    words = sys.argv[1:]
+    ours = words.index("--ros-args") if "--ros-args" in words else len(words)
+    parser = argparse.ArgumentParser(description="Run one node. Its settings are ROS parameters.")
+    parser.add_argument("node", choices=_MODULES)
+    parser.add_argument("--network", action="store_true", help="discover other machines' nodes")
+    parser.add_argument("--parent-pid", type=int, help="stop when this parent process has gone")
+    arguments = parser.parse_args(words[:ours])
+    stop = StopRequest(arguments.parent_pid)
+    set_discovery_range(arguments.network)
+
+    def job() -> int:
+        # Imported late, so that Ctrl-C and a missing extra are both handled by now.
+        from microduck_core.ros.runtime import ros_runtime
+
+        module = importlib.import_module(_MODULES[arguments.node])
+        with ros_runtime(arguments.node, stop, words[ours:]) as runtime:
+            module.run(runtime)
+        return 0
+
+    return exit_status_of(job, f"{arguments.node} node")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

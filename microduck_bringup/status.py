@@ -1,0 +1,41 @@
+"""A running duck's condition, as data and as lines of text."""
+
+from typing import Any
+
+from microduck_bringup.client import DuckClient
+
+
+def status_report(client: DuckClient) -> dict[str, Any]:
+    state, reason = client.state or (None, None)
+    report: dict[str, Any] = {"state": state, "reason": reason, "plant": None}
+    if (plant := client.plant) is not None:
+        report["plant"] = {
+            "torque_on": plant.torque_on,
+            "fault": plant.fault or None,
+            "delay_s": plant.delay_s,
+            "battery_v": None if client.battery_v is None else round(client.battery_v, 2),
+            "missed_ticks": plant.missed_ticks,
+            "rejected_commands": plant.rejected_commands,
+            "last_rejection": plant.last_rejection or None,
+        }
+    return report
+
+
+def status_lines(report: dict[str, Any]) -> list[str]:
+    state = f"{report['state']}: {report['reason']}" if report["state"] else "no policy node found"
+    rows = {"state": state}
+    if (plant := report["plant"]) is None:
+        rows["plant"] = "not found; start one with `microduck up`"
+    else:
+        rows["torque"] = "on" if plant["torque_on"] else "off"
+        rows["fault"] = plant["fault"] or "none in the plant"
+        rows["delay"] = (
+            "no commands" if plant["delay_s"] is None else f"{plant['delay_s'] * 1000:.1f} ms"
+        )
+        rows["battery"] = "unknown" if plant["battery_v"] is None else f"{plant['battery_v']:.1f} V"
+        rows["ticks"] = (
+            f"{plant['missed_ticks']} missed, {plant['rejected_commands']} commands rejected"
+        )
+        if plant["last_rejection"]:
+            rows["ticks"] += f" (last: {plant['last_rejection']})"
+    return [f"{label:<9}{text}" for label, text in rows.items()]

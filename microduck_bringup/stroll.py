@@ -1,0 +1,41 @@
+"""A node that walks the duck around until something else publishes cmd_vel."""
+
+import itertools
+
+from geometry_msgs.msg import Twist
+
+from microduck_bringup.client import twist_message
+from microduck_core.ros import names
+from microduck_core.ros.runtime import Runtime
+
+_PERIOD_S = 0.1
+# Seconds, then vx, vy and wz. A policy clamps each to its trained range.
+_ROUTE = (
+    (10, (0.3, 0.0, 0.0)),
+    (4, (0.3, 0.0, 0.6)),
+    (4, (0.3, 0.0, 0.0)),
+    (2, (0.0, 0.0, 0.0)),
+    (2, (0.0, 0.0, 0.8)),
+)
+
+
+def run(runtime: Runtime) -> None:
+    node = runtime.node
+    publisher = node.create_publisher(Twist, names.CMD_VEL, names.PUBLISH)
+    twists = itertools.cycle(
+        twist for seconds, twist in _ROUTE for _ in range(round(seconds / _PERIOD_S))
+    )
+    taken_over = False
+
+    def stroll_on() -> None:
+        nonlocal taken_over
+        taken_over = taken_over or node.count_publishers(names.CMD_VEL) > 1
+        if not taken_over:
+            publisher.publish(twist_message(*next(twists)))
+
+    node.create_timer(_PERIOD_S, stroll_on)
+    runtime.log.info("strolling; take over with `microduck teleop` or any cmd_vel publisher")
+    while not (runtime.stop or taken_over):
+        runtime.spin_once(_PERIOD_S)
+    if taken_over:
+        runtime.log.info("another node publishes cmd_vel, so the stroll is over")
