@@ -87,8 +87,8 @@ def read_document(path: Path) -> Document:
 def without_format_version(document: Document, origin: object, newest: int) -> Document:
     """Check a document's version and return the rest. One with no version is version 1."""
     version = document.get("format_version", 1)
-    if type(version) is not int or version < 1:
-        raise InputError(f"{origin}: format_version is {version!r}. Write {newest}.")
+    if type(version) not in (int, float) or not version >= 1:
+        raise InputError(f"{origin}: format_version is {version!r}. Write {newest}, unquoted.")
     if version > newest:
         raise InputError(
             f"{origin} has format_version {version}, and this release reads up to {newest}. "

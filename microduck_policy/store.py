@@ -35,7 +35,7 @@ def is_official(policy_path: Path) -> bool:
 
 
 def settings_path(policy_path: Path) -> Path:
-    return policy_path.with_suffix(".yaml")
+    return policy_path.with_suffix(".settings.yaml")
 
 
 def name_of(policy_path: Path) -> str:

@@ -181,13 +181,13 @@ def _add_scenery(spec: mujoco.MjSpec) -> None:
     # A light that follows the duck keeps its shadow sharp wherever it walks.
     spec.worldbody.first_body().add_light(
         mode=mujoco.mjtCamLight.mjCAMLIGHT_TRACKCOM,
-        pos=(0.6, 0.4, 1.5),
+        pos=(0.3, 0.2, 0.7),
         dir=(-0.6, -0.4, -1.6),
         diffuse=(0.45, 0.45, 0.45),
         specular=(0.1, 0.1, 0.1),
         type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
     )
-    spec.visual.map.shadowclip = 1.5
+    spec.visual.map.shadowclip = 1.0
     spec.visual.rgba.haze = (0.62, 0.76, 0.92, 1)
     spec.visual.headlight.ambient = (0.4, 0.4, 0.4)
     spec.visual.headlight.diffuse = (0.3, 0.3, 0.3)

@@ -38,6 +38,8 @@ def run(runtime: Runtime) -> None:
     plant = SimPlant(profile, mjcf=Path(mjcf) if mjcf else None, seed=abs(seed))
     with runtime.sole_role("plant"), ExitStack() as stack:
         window = stack.enter_context(Viewer(plant.physics)) if viewer else None
+        pace = "in lock-step" if lockstep else "on wall time"
+        runtime.log.info(f"simulating the {profile.name} robot {pace}")
         SimNode(runtime, plant, profile, lockstep, window).spin()
 
 
@@ -60,8 +62,6 @@ class SimNode:
         self._edge = PlantEdge(runtime, self._loop, self._now_ns, "sim")
         self._edge.serve(names.SIM_RESET, self._stand_up)
         self._logged_s, self._logged_position_m = time.monotonic(), plant.truth.position_m
-        pace = "in lock-step" if lockstep else "on wall time"
-        runtime.log.info(f"simulating the {profile.name} robot {pace}")
 
     def spin(self) -> None:
         gc.freeze()  # keeps start-up's objects out of every later collection

@@ -42,8 +42,9 @@ def test_an_edited_value_does_not_inherit_its_provenance(tmp_path):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("0.03", "3e-2"),
         CLEAN + "limits:\n",
+        CLEAN + "format_version: 1.0\n",
     ],
-    ids=["clean", "bom", "utf-16", "crlf", "exponent", "empty section"],
+    ids=["clean", "bom", "utf-16", "crlf", "exponent", "empty section", "version 1.0"],
 )
 def test_a_profile_reads_the_same_however_it_was_saved(tmp_path, content):
     simulation = load(tmp_path, content).simulation

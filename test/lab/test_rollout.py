@@ -46,7 +46,7 @@ def test_upstream_policies_cover_their_reference_distance(name, options, distanc
 def test_velstand_covers_its_published_distance(tmp_path):
     path = tmp_path / "velstand.onnx"
     shutil.copyfile(VELSTAND, path)
-    path.with_suffix(".yaml").write_text("{action_scale: 0.9, low_pass: {enabled: true}}")
+    path.with_suffix(".settings.yaml").write_text("{action_scale: 0.9, low_pass: {enabled: true}}")
     quiet = {"delay_s": 0.0225, "noise": dict.fromkeys(Noise.__struct_fields__, 0)}
     profile = load_profile("official", Layer("test", {"simulation": quiet}))
     ducks = [LockstepDuck(load_policy(path), profile, seed=seed) for seed in range(5)]

@@ -21,7 +21,7 @@ def path(tmp_path):
 
 
 def controller_for(path, settings="{}"):
-    path.with_suffix(".yaml").write_text(settings)
+    path.with_suffix(".settings.yaml").write_text(settings)
     return Controller(load_policy(path))
 
 

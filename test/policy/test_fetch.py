@@ -99,7 +99,7 @@ def test_official_policies_come_with_the_official_action_path(hub):
 
 def test_a_second_fetch_keeps_the_users_settings_and_works_offline(hub):
     microduck_json("policy", "fetch", "velstand")
-    settings = find_policy("velstand").with_suffix(".yaml")
+    settings = find_policy("velstand").with_suffix(".settings.yaml")
     settings.write_text(
         settings.read_text().replace("low_pass: {enabled: true", "low_pass: {enabled: off")
     )

@@ -129,8 +129,8 @@ def test_the_settings_file_beats_the_manifest_which_beats_the_metadata(path):
     assert scale() == (0.5, "metadata of policy.onnx")
     write_manifest(path, action_scale=0.6)
     assert scale() == (0.6, str(path.with_name("manifest.json")))
-    path.with_suffix(".yaml").write_text("action_scale: 7e-1")
-    assert scale() == (0.7, str(path.with_suffix(".yaml")))
+    path.with_suffix(".settings.yaml").write_text("action_scale: 7e-1")
+    assert scale() == (0.7, str(path.with_suffix(".settings.yaml")))
 
 
 def test_a_manifest_can_give_the_joint_order_and_home_pose_of_one_policy_in_a_set(path):
@@ -168,8 +168,8 @@ def test_a_one_off_move_cannot_be_run_as_a_gait(path):
 
 
 def test_a_mistake_in_the_settings_file_names_file_and_key(path):
-    write_constant(path).with_suffix(".yaml").write_text("low_pass: {legs: 7}")
-    assert f"{path.with_suffix('.yaml')}: 'low_pass.legs' is 7" in refusal_of(path)
+    write_constant(path).with_suffix(".settings.yaml").write_text("low_pass: {legs: 7}")
+    assert f"{path.with_suffix('.settings.yaml')}: 'low_pass.legs' is 7" in refusal_of(path)
 
 
 def test_a_policy_knows_when_the_robot_is_not_the_one_it_trained_on(path):

@@ -1,27 +1,16 @@
 import dataclasses
 import math
 
-import mujoco
 import numpy as np
 import pytest
 
+from benchmarks.drop_test import as_published, as_shipped, drop, standing
 from microduck_core.errors import MicroduckError
 from microduck_core.joints import POLICY_JOINTS
-from microduck_sim.actuator import Friction
 from microduck_sim.bam_file import load_actuator
-from microduck_sim.model import build_model
-from microduck_sim.physics import Physics
 
 NECK, HEAD_YAW = POLICY_JOINTS.index("neck_pitch"), POLICY_JOINTS.index("head_yaw")
 XL330 = load_actuator("xl330")
-
-
-def standing(actuator=XL330, gain=800, step_s=0.005):
-    model = build_model(actuator, backlash_deg=1.0)
-    model.mj.opt.timestep = step_s
-    physics = Physics(model, actuator, 7.4)
-    physics.gains[:], physics.powered[:] = gain, True
-    return physics
 
 
 def trunk_heights_mm(physics, seconds):
@@ -32,49 +21,23 @@ def trunk_heights_mm(physics, seconds):
     return np.array(heights)
 
 
-def sole_force_n(physics, foot):
-    mj, data, force, total = physics.model.mj, physics.data, np.zeros(6), 0.0
-    for index, contact in enumerate(data.contact):
-        if mj.geom(foot).id in contact.geom:
-            mujoco.mj_contactForce(mj, data, index, force)
-            total += force[0]
-    return total
-
-
-def as_published():
-    refit = load_actuator("xl330_refit")
-    plain = Friction(refit.friction.friction_base, refit.friction.friction_viscous)
-    physics = standing(dataclasses.replace(refit, friction=plain), step_s=0.002)
-    physics.model.mj.dof_solref[:] = (0.02, 1)
-    physics.model.mj.dof_solimp[:] = (0.9, 0.95, 0.001, 0.5, 2)
-    return physics
-
-
-@pytest.mark.parametrize("setup", [as_published, standing])
+@pytest.mark.parametrize("setup", [as_published, as_shipped])
 def test_the_published_drop_test(setup):
-    physics = setup()
-    mj = physics.model.mj
-    sole, floor = mj.geom("left_foot").id, mj.geom("microduck_floor").id
-    gap_mm = 1000 * mujoco.mj_geomDistance(mj, physics.data, sole, floor, 1.0, None)
-    heights = trunk_heights_mm(physics, 3)
-    forces_n = []
-    for _ in range(200):
-        physics.step()
-        forces_n.append([sole_force_n(physics, foot) for foot in ("left_foot", "right_foot")])
-    assert mj.body_mass.sum() == pytest.approx(0.737, abs=0.0005)
-    assert gap_mm == pytest.approx(2.8, abs=0.1)
-    assert heights.min() == pytest.approx(114.9, abs=0.5)
-    assert np.mean(forces_n, axis=0) == pytest.approx([3.6, 3.6], abs=0.1)
+    result = drop(setup())
+    assert result.mass_kg == pytest.approx(0.737, abs=0.0005)
+    assert result.gap_mm == pytest.approx(2.8, abs=0.1)
+    assert result.lowest_trunk_mm == pytest.approx(114.9, abs=0.5)
+    assert (result.left_sole_n, result.right_sole_n) == pytest.approx((3.6, 3.6), abs=0.1)
 
 
 def test_nothing_pins_the_duck_at_the_walking_gain():
-    heights = trunk_heights_mm(standing(gain=200), 3)
+    heights = trunk_heights_mm(standing(XL330, gain=200), 3)
     assert 1.0 < np.argmax(heights < 80) * 0.005 < 1.6
     assert heights[-1] > 30, "its body lies on the floor and does not sink through"
 
 
 def test_the_firmware_and_the_encoder_read_through_the_backlash():
-    physics = standing()
+    physics = as_shipped()
     home, play_rad = physics.model.standing_pose_rad, math.radians(0.8)
     physics.data.qpos[physics.model.play_qpos[HEAD_YAW]] = play_rad
     physics.data.qvel[physics.model.play_dofs[HEAD_YAW]] = 2.0
@@ -87,14 +50,14 @@ def test_the_firmware_and_the_encoder_read_through_the_backlash():
 
 
 def test_a_loaded_joint_rests_on_the_end_of_its_play():
-    physics = standing()
+    physics = as_shipped()
     trunk_heights_mm(physics, 1)
     play_deg = np.degrees(np.abs(physics.data.qpos[physics.model.play_qpos]))
     assert play_deg.max() == pytest.approx(1.0, abs=0.05)
 
 
 def test_gain_and_torque_are_set_for_each_servo():
-    physics = standing()
+    physics = as_shipped()
     physics.gains[HEAD_YAW], physics.powered[NECK] = 100, False
     physics.set_goals(physics.model.standing_pose_rad + 0.1, 0.0)
     physics.step()
@@ -105,7 +68,7 @@ def test_gain_and_torque_are_set_for_each_servo():
 
 
 def test_a_goal_that_arrives_within_a_step_counts_for_its_share():
-    whole, quarter = standing(), standing()
+    whole, quarter = as_shipped(), as_shipped()
     for physics, from_s in ((whole, 0.0), (quarter, 0.00375)):
         physics.set_goals(physics.model.standing_pose_rad + 0.1, from_s)
         physics.step()
@@ -113,7 +76,7 @@ def test_a_goal_that_arrives_within_a_step_counts_for_its_share():
 
 
 def test_firmware_that_slews_its_goal_is_followed():
-    free, slewed = standing(), standing(dataclasses.replace(XL330, max_target_speed_rad_s=2.0))
+    free, slewed = as_shipped(), standing(dataclasses.replace(XL330, max_target_speed_rad_s=2.0))
     for physics in (free, slewed):
         physics.set_goals(physics.model.standing_pose_rad + 0.1, 0.0)
         physics.step()
@@ -122,7 +85,7 @@ def test_firmware_that_slews_its_goal_is_followed():
 
 def test_a_blow_up_is_an_error_and_not_a_silent_restart(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # MuJoCo writes a log file here
-    physics = standing()
+    physics = as_shipped()
     physics.data.qfrc_applied[7] = 1e12
     with pytest.raises(MicroduckError, match="unstable"):
         physics.step()
