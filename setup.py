@@ -36,7 +36,7 @@ setup(
         ],
         # colcon runs pytest only if it is named here. launch_testing breaks on later ones.
         "test": ["pytest<8.4", "colorama", "onnx>=1.16", "psutil"],
-        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
+        "lint": ["import-linter>=2", "mypy>=2", "ruff>=0.17", "types-PyYAML"],
     },
     entry_points={
         "console_scripts": [

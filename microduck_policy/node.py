@@ -56,11 +56,13 @@ class PolicyNode:
         self._commands = node.create_publisher(JointState, names.JOINT_COMMANDS, names.PUBLISH)
         self._state = node.create_publisher(String, names.STATE, names.LATCHED)
         self._torque = node.create_client(SetBool, names.TORQUE)
+        # Messages that wait together may be taken in this order: the IMU before its joints, and
+        # a sample from before sim/reset ahead of the status that announces the reset.
         for kind, topic, callback, qos in (
-            (DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES),
             (BatteryState, names.BATTERY_STATE, self._on_battery, names.NEWEST),
             (Imu, names.IMU, self._on_imu, names.NEWEST),
             (JointState, names.JOINT_STATES, self._on_joint_states, names.NEWEST),
+            (DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES),
             (JointState, names.HEAD_COMMAND, self._on_head, names.RECENT),
             (Pose, names.BODY_COMMAND, self._on_body, names.NEWEST),
         ):
