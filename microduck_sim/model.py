@@ -187,7 +187,7 @@ def _add_scenery(spec: mujoco.MjSpec) -> None:
         specular=(0.1, 0.1, 0.1),
         type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
     )
-    spec.visual.map.shadowclip = 1.0
+    spec.visual.map.shadowclip = 3.0  # less leaves speckles on the floor
     spec.visual.rgba.haze = (0.62, 0.76, 0.92, 1)
     spec.visual.headlight.ambient = (0.4, 0.4, 0.4)
     spec.visual.headlight.diffuse = (0.3, 0.3, 0.3)
