@@ -8,6 +8,7 @@ _EXTRAS = {
     "mujoco": "sim",
     "huggingface_hub": "hub",
     "imageio_ffmpeg": "video",
+    **dict.fromkeys(("serial", "dynamixel_sdk", "scservo_sdk", "smbus2"), "hardware"),
     "torch": "train",
     "onnx": "train",
     **dict.fromkeys(

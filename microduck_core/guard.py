@@ -8,7 +8,7 @@ import numpy as np
 
 from microduck_core.command_check import TRAVEL_RAD, flaw_in
 from microduck_core.joints import JOINT_INDEX, JOINTS, RATE_HZ, Array
-from microduck_core.plant import Plant
+from microduck_core.plant import Plant, PlantError
 from microduck_core.profile import Profile
 from microduck_core.rest import RestDetector
 from microduck_core.signals import NS_PER_S, Command, Reply, Sample, Targets
@@ -30,6 +30,7 @@ class Guard:
         self._limits = profile.limits
         self._hold_ns = round(hold_s * NS_PER_S)
         self._sample: Sample | None = None
+        self._lost_in_a_row = self._without_imu_in_a_row = 0
         self._issued_ns: deque[int] = deque(maxlen=int(self._limits.max_delay_s * RATE_HZ) + 2)
         self._waiting: deque[tuple[int, Command]] = deque()
         self.answered_ns = -1  # the stamp of the newest command accepted
@@ -56,21 +57,27 @@ class Guard:
         self._sample = sample
         self._issued_ns.append(sample.stamp_ns)
         now_s = sample.stamp_ns / NS_PER_S
+        self._lost_in_a_row = 0
+        self._without_imu_in_a_row = 0 if sample.imu else self._without_imu_in_a_row + 1
+        if self.torque_on and not self.fault and (fault := self._fault_in(sample)):
+            self.fault = fault
+            self._drop_commands()
+            self._landing = RestDetector(self._limits, now_s)
         if self.unanswered_samples is not None:
-            # Counted in samples, so that a stall of the plant itself is not blamed on the policy.
-            if self.unanswered_samples >= self._limits.command_silence_s * RATE_HZ:
-                self.fault = f"no valid command for {self._limits.command_silence_s * 1000:.0f} ms"
-                if self._newest_was_rejected:
-                    self.fault += f" (last rejection: {self.last_rejection})"
-                self._drop_commands()
-                self._landing = RestDetector(self._limits, now_s)
-            else:
-                self.unanswered_samples += 1
+            self.unanswered_samples += 1
         if self._landing is not None:
             if self._landing.is_at_rest(sample.imu, now_s):
                 self.relax(sample.stamp_ns)
             else:
                 self._aim_at_measured(sample, self._servo.soft_stiffness, sample.stamp_ns)
+
+    def note_lost_read(self, now_ns: int) -> None:
+        """The servos keep their last goal. With no pose to follow there is no soft landing."""
+        self._lost_in_a_row += 1
+        if self.torque_on and self._lost_in_a_row > self._limits.lost_reads:
+            loss = self._plant.condition.loss
+            self.fault = self.fault or f"{self._lost_in_a_row} reads lost in a row: {loss}"
+            self.relax(now_ns)
 
     def submit(self, command: Command, now_ns: int) -> bool:
         """Queue a command, and say whether it was accepted."""
@@ -102,43 +109,68 @@ class Guard:
             return Reply(False, f"a fault is latched ({self.fault}); call reset first")
         if self.torque_on:
             return Reply(True, "torque is already on")
+        if refusal := self._plant.condition.refusal:
+            return Reply(False, refusal)
         sample = self._sample
         if sample is None or now_ns - sample.stamp_ns > self._limits.sample_silence_s * NS_PER_S:
             return Reply(False, "there is no fresh reading of the joints; check the servos")
-        if not np.all(np.abs(sample.positions_rad) <= TRAVEL_RAD):
-            return Reply(False, "a joint reads outside one turn; check the servos")
+        if not (within := np.abs(sample.positions_rad) <= TRAVEL_RAD).all():
+            joint = JOINTS[int(np.argmin(within))]
+            return Reply(False, f"{joint} reads over half a turn from zero; check its calibration")
         self._aim_at_measured(sample, self._servo.holding_stiffness, now_ns)
-        self._plant.set_torque(True)
+        try:
+            self._plant.set_torque(True)
+        except PlantError as error:
+            self.fault = str(error)
+            self.relax(now_ns)
+            return Reply(False, self.fault)
         self.torque_on = True
         return Reply(True, "torque is on")
 
     def relax(self, now_ns: int) -> Reply:
         self._drop_commands()
         self._landing = None
-        self._plant.set_torque(False)
         self.torque_on = False
         self._stiffness = np.zeros(len(JOINTS))
-        self.on_write(Targets(now_ns, self._goals_rad, self._stiffness))
+        try:
+            self._plant.set_torque(False)
+        except PlantError as error:
+            return Reply(False, str(error))
+        finally:
+            self.on_write(Targets(now_ns, self._goals_rad, self._stiffness))
         return Reply(True, "torque is off")
 
     def estop(self, now_ns: int) -> Reply:
         self.fault = self.fault or "emergency stop"
-        self.relax(now_ns)
-        return Reply(True, "torque is off until reset")
+        reply = self.relax(now_ns)
+        return Reply(True, "torque is off until reset") if reply.success else reply
 
     def reset(self, now_ns: int) -> Reply:
         """Clear a fault, which leaves the torque off."""
         self.resets += 1
-        if not self.fault:
-            return Reply(True, "no fault remains")
-        self.relax(now_ns)
         cleared, self.fault = self.fault, ""
-        return Reply(True, f"cleared: {cleared}")
+        if cleared:
+            self.relax(now_ns)
+        if not self.torque_on:
+            self._plant.recover()
+        return Reply(True, f"cleared: {cleared}" if cleared else "no fault remains")
 
     def forget_samples(self) -> None:
         """The robot was moved, so answers to earlier samples no longer apply."""
         self._issued_ns.clear()
         self._sample = None
+
+    def _fault_in(self, sample: Sample) -> str:
+        condition, limits = self._plant.condition, self._limits
+        if condition.fault:
+            return condition.fault
+        if self._without_imu_in_a_row > limits.lost_reads:
+            return condition.imu_trouble or "the IMU is silent"
+        # Counted in samples, so that a stall of the plant itself is not blamed on the policy.
+        if (self.unanswered_samples or 0) >= limits.command_silence_s * RATE_HZ:
+            why = f" (last rejection: {self.last_rejection})" * self._newest_was_rejected
+            return f"no valid command for {limits.command_silence_s * 1000:.0f} ms{why}"
+        return ""
 
     def _stamp_flaw(self, stamp_ns: int, now_ns: int) -> str:
         if stamp_ns not in self._issued_ns:

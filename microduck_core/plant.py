@@ -1,9 +1,32 @@
 """The one seam between the stack and a robot, real or simulated."""
 
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from microduck_core.joints import Array
+import numpy as np
+
+from microduck_core.errors import MicroduckError
+from microduck_core.joints import JOINTS, Array
 from microduck_core.signals import Sample
+
+
+class PlantError(MicroduckError):
+    """The servos did not do as they were told."""
+
+
+@dataclass
+class Condition:
+    """What a plant knows about itself. Empty text is good news, and NaN is not yet known."""
+
+    refusal: str = ""  # why torque must not come on
+    fault: str = ""  # why torque cannot stay on
+    loss: str = ""  # why the newest read was lost
+    imu_trouble: str = ""  # why samples come without the IMU
+    warning: str = ""
+    temperatures_c: Array = field(default_factory=lambda: np.full(len(JOINTS), np.nan))
+    voltages_v: Array = field(default_factory=lambda: np.full(len(JOINTS), np.nan))
+    servo_faults: list[str] = field(default_factory=lambda: [""] * len(JOINTS))
+    bad_replies: list[int] = field(default_factory=lambda: [0] * len(JOINTS))
 
 
 class Plant(Protocol):
@@ -13,6 +36,8 @@ class Plant(Protocol):
     as soon as it can.
     """
 
+    condition: Condition
+
     @property
     def servo_delay_s(self) -> float:
         """From a write to its effect on the motor."""
@@ -21,9 +46,13 @@ class Plant(Protocol):
         """Sample the robot. None means that the read was lost."""
 
     def write_targets(self, positions_rad: Array, due_ns: int) -> int:
-        """Set the goals, and return when they were written."""
+        """Set the goals, and return when they were written. It never switches torque on."""
 
     def set_gains(self, gains: Array) -> None:
         """Set the firmware's position gains."""
 
-    def set_torque(self, on: bool) -> None: ...
+    def set_torque(self, on: bool) -> None:
+        """Raises `PlantError` if a servo does not confirm it."""
+
+    def recover(self) -> None:
+        """Clear the faults that servos have latched. Torque is off."""

@@ -13,7 +13,9 @@ class PlantLoop:
     def __init__(self, plant: Plant, profile: Profile, start_ns: int, hold_s: float = 0.0) -> None:
         self.guard = Guard(plant, profile, hold_s)
         self.next_tick_ns = start_ns
-        self._plant = plant
+        self.samples = self.lost_reads = 0
+        self.plant = plant
+        self._build = profile.build
         self._epoch = secrets.randbits(48)  # so that a restarted plant is told from this one
         self._missed_ticks = 0
 
@@ -34,6 +36,8 @@ class PlantLoop:
             missed_ticks=self._missed_ticks,
             rejected_commands=guard.rejected_commands,
             last_rejection=guard.last_rejection,
+            refusal=self.plant.condition.refusal,
+            robot=self._build,
         )
 
     def run_due(self, now_ns: int) -> Sample | None:
@@ -46,8 +50,12 @@ class PlantLoop:
         tick_ns = self.next_tick_ns + missed * TICK_NS
         self.next_tick_ns = tick_ns + TICK_NS
         self.guard.write_due(tick_ns)
-        sample = self._plant.read(tick_ns)
-        if sample is not None:
+        sample = self.plant.read(tick_ns)
+        if sample is None:
+            self.lost_reads += 1
+            self.guard.note_lost_read(now_ns)
+        else:
+            self.samples += 1
             self.guard.observe(sample)
         return sample
 
@@ -57,6 +65,6 @@ class PlantLoop:
         self.guard.reset(now_ns)
         self.guard.forget_samples()
         self._epoch += 1
-        if (sample := self._plant.read(now_ns)) is not None:
+        if (sample := self.plant.read(now_ns)) is not None:
             self.guard.observe(sample)
             self.guard.power(now_ns)

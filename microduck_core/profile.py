@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from microduck_core.documents import read_document, without_format_version
 from microduck_core.errors import InputError
+from microduck_core.joints import JOINTS
 from microduck_core.layers import Layer, NonNegative, Positive, Section, Setting, leaves, merge
+from microduck_core.wiring import Bus, Imu, Joint, Joints
 
 FORMAT_VERSION = 1
 BUILT_IN_ROBOTS = ("official", "hd1910")
@@ -21,12 +23,14 @@ _Lag = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Servo(Section, frozen=True):
-    model: str
+    model: Literal["xl330", "hd1910", "sts3215"]
     walking_gain: _Gain
     holding_gain: _Gain
     soft_gain: _Gain
+    derivative_gain: Annotated[int, Meta(ge=0, le=16383)]
     counts_per_turn: Annotated[int, Meta(ge=2)]
     velocity_step_rad_s: Positive
+    torque_nm_per_a: Positive
 
     def __post_init__(self) -> None:
         if not self.soft_gain < self.walking_gain <= self.holding_gain:
@@ -34,6 +38,14 @@ class Servo(Section, frozen=True):
                 "set the gains so that soft_gain < walking_gain <= holding_gain (they are "
                 f"{self.soft_gain}, {self.walking_gain} and {self.holding_gain})"
             )
+        if self.is_feetech and max(self.holding_gain, self.derivative_gain) > 254:
+            raise ValueError(
+                f"an {self.model} takes gains up to 254; XL330 gains do not carry over"
+            )
+
+    @property
+    def is_feetech(self) -> bool:
+        return self.model != "xl330"
 
     @property
     def holding_stiffness(self) -> float:
@@ -53,12 +65,16 @@ class Limits(Section, frozen=True):
     come_to_stand_s: NonNegative
     velocity_command_age_s: Positive
     imu_age_s: NonNegative
+    lost_reads: Annotated[int, Meta(ge=0)]
     sample_silence_s: Positive
     command_silence_s: Positive
     max_delay_s: Annotated[float, Meta(gt=0, le=10)]
     rest_gyro_rad_s: Positive
     rest_confirm_s: NonNegative
     rest_timeout_s: Positive
+    servo_warn_c: Positive
+    battery_warn_v: NonNegative
+    bench_supply_below_v: NonNegative
 
 
 class Noise(Section, frozen=True):
@@ -70,6 +86,19 @@ class Noise(Section, frozen=True):
     velocity_rad_s: NonNegative
 
 
+class Battery(Section, frozen=True):
+    capacity_ah: Annotated[float, Meta(ge=1e-4)]
+    resistance_ohm: Annotated[float, Meta(ge=0, le=1)]
+
+
+class Heat(Section, frozen=True):
+    """Each servo is one lump that warms, and cools into the air."""
+
+    ambient_c: Annotated[float, Meta(ge=0, le=100)]
+    capacity_j_per_k: Annotated[float, Meta(ge=0.1)]
+    resistance_k_per_w: Annotated[float, Meta(ge=0.1)]
+
+
 class Simulation(Section, frozen=True):
     actuator: str
     supply_v: Annotated[float, Meta(gt=0, le=30)]
@@ -77,11 +106,17 @@ class Simulation(Section, frozen=True):
     delay_s: _Lag
     velocity_lag_s: _Lag
     noise: Noise
+    battery: Battery
+    heat: Heat
 
 
 class _ProfileFile(Section, frozen=True):
     body: str
+    calibrated: bool
     servo: Servo
+    bus: Bus
+    joints: Joints  # type: ignore[valid-type]
+    imu: Imu
     limits: Limits
     simulation: Simulation
 
@@ -90,10 +125,19 @@ class _ProfileFile(Section, frozen=True):
 class Profile:
     name: str
     body: str
+    calibrated: bool
     servo: Servo
+    bus: Bus
+    joints: tuple[Joint, ...]  # in the order of `JOINTS`
+    imu: Imu
     limits: Limits
     simulation: Simulation
     settings: dict[str, Setting]
+
+    @property
+    def build(self) -> str:
+        """What a policy has to have been trained for."""
+        return f"{self.body} with {self.servo.model} at gain {self.servo.walking_gain}"
 
 
 def load_profile(robot: str | Path, overrides: Layer | None = None) -> Profile:
@@ -105,16 +149,35 @@ def load_profile(robot: str | Path, overrides: Layer | None = None) -> Profile:
     for layer in layers:
         provenances |= _take_provenances(layer)
     values, settings = merge(_ProfileFile, layers)
+    _check_ids(settings, [layer.origin for layer in layers])
     return Profile(
         name=Path(robot).stem,
         body=values.body,
+        calibrated=values.calibrated,
         servo=values.servo,
+        bus=values.bus,
+        joints=tuple(getattr(values.joints, name) for name in JOINTS),
+        imu=values.imu,
         limits=values.limits,
         simulation=values.simulation,
         settings={
             key: replace(setting, provenance=provenances[key]) for key, setting in settings.items()
         },
     )
+
+
+def _check_ids(settings: dict[str, Setting], origins: list[str]) -> None:
+    keys = [f"joints.{name}.id" for name in JOINTS]
+    keys += ["imu.id"] * (settings["imu.source"].value == "bus")
+    owners: dict[int, str] = {}
+    # In the order of the layers, so that the file which made the clash is blamed.
+    for key in sorted(keys, key=lambda key: origins.index(settings[key].origin)):
+        setting = settings[key]
+        if (owner := owners.setdefault(setting.value, key)) != key:
+            raise InputError(
+                f"{setting.origin}: '{key}' is {setting.value}, and so is '{owner}'. "
+                "Give each device its own id."
+            )
 
 
 def _read_layer(path: Path, origin: str) -> Layer:

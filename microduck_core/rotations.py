@@ -26,3 +26,50 @@ def roll_pitch_yaw_rad(orientation: Array) -> tuple[float, float, float]:
         math.asin(min(max(2 * (w * y - x * z), -1.0), 1.0)),
         math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)),
     )
+
+
+def multiply(first: Array, second: Array) -> Array:
+    a, b, c, d = first.tolist()
+    w, x, y, z = second.tolist()
+    return np.array(
+        [
+            a * w - b * x - c * y - d * z,
+            a * x + b * w + c * z - d * y,
+            a * y - b * z + c * w + d * x,
+            a * z + b * y - c * x + d * w,
+        ]
+    )
+
+
+def inverse(orientation: Array) -> Array:
+    return orientation * (1.0, -1.0, -1.0, -1.0)
+
+
+def from_rotation_vector(turn_rad: Array) -> Array:
+    angle_rad = math.hypot(*turn_rad.tolist())
+    scale = math.sin(angle_rad / 2) / angle_rad if angle_rad else 0.5
+    return np.array([math.cos(angle_rad / 2), *(turn_rad * scale).tolist()])
+
+
+def to_matrix(orientation: Array) -> Array:
+    turned = (multiply(multiply(orientation, axis), inverse(orientation)) for axis in np.eye(4)[1:])
+    return np.column_stack([quaternion[1:] for quaternion in turned])
+
+
+def from_matrix(matrix: Array) -> Array:
+    (a, b, c), (d, e, f), (g, h, i) = matrix.tolist()
+    # Each row is a multiple of the quaternion. The longest is the best conditioned.
+    rows = np.array(
+        [
+            [1 + a + e + i, h - f, c - g, d - b],
+            [h - f, 1 + a - e - i, b + d, c + g],
+            [c - g, b + d, 1 - a + e - i, f + h],
+            [d - b, c + g, f + h, 1 - a - e + i],
+        ]
+    )
+    best: Array = rows[np.argmax(np.diag(rows))]
+    return best / math.hypot(*best.tolist())
+
+
+def angle_between_deg(first: Array, second: Array) -> float:
+    return math.degrees(2 * math.acos(min(abs(float(first @ second)), 1.0)))

@@ -57,6 +57,10 @@ class PlantStatus:
     missed_ticks: int = 0
     rejected_commands: int = 0
     last_rejection: str = ""
+    refusal: str = ""  # why torque must not come on
+    backend: str = "sim"
+    robot: str = ""  # body, servo and gain, as `Profile.build` gives them
+    read_only: bool = False
 
 
 class State(StrEnum):

@@ -18,5 +18,10 @@ class StopRequest:
     def __bool__(self) -> bool:
         return self._signalled or self._parent_pid not in (None, os.getppid())
 
+    def ignore_further_signals(self) -> None:
+        """Python drops our handlers as it exits, and a late signal would then look like a kill."""
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)
+
     def _note(self, *_: object) -> None:
         self._signalled = True

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from microduck_core.joints import POLICY_JOINTS
+from microduck_core.plant_loop import PlantLoop
 from microduck_core.profile import Profile
 from microduck_core.signals import NS_PER_S, Sample
 from microduck_policy.policy import Policy
@@ -36,15 +37,20 @@ class LockstepDuck:
 
     def tick(self) -> Sample:
         """Advance to the next sample, and let the supervisor answer it."""
-        supervisor, guard = self.supervisor, self.loop.guard
         self.now_ns = self.loop.next_tick_ns
         sample = self.loop.run_due(self.now_ns)
         assert sample is not None, "the simulator loses no reads"
-        supervisor.note_plant(self.loop.status)
-        if (command := supervisor.step(sample, self.now_s)) is not None:
-            guard.submit(command, self.now_ns)
-        supervisor.note_time(self.now_s)
-        if supervisor.torque_request is not None:
-            (guard.power if supervisor.torque_request else guard.relax)(self.now_ns)
-            supervisor.torque_request = None
+        answer(self.supervisor, self.loop, sample, self.now_ns)
         return sample
+
+
+def answer(supervisor: Supervisor, loop: PlantLoop, sample: Sample | None, now_ns: int) -> None:
+    """Carry what the topics and services would carry between the two sides."""
+    guard, now_s = loop.guard, now_ns / NS_PER_S
+    supervisor.note_plant(loop.status)
+    if sample is not None and (command := supervisor.step(sample, now_s)) is not None:
+        guard.submit(command, now_ns)
+    supervisor.note_time(now_s)
+    if supervisor.torque_request is not None:
+        (guard.power if supervisor.torque_request else guard.relax)(now_ns)
+        supervisor.torque_request = None

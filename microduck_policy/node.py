@@ -14,7 +14,7 @@ from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
 from microduck_core.layers import describe
-from microduck_core.profile import Profile, load_profile
+from microduck_core.profile import Profile
 from microduck_core.ros import messages, names
 from microduck_core.ros.runtime import Runtime
 from microduck_core.rotations import roll_pitch_yaw_rad
@@ -25,29 +25,38 @@ from microduck_policy.supervisor import Supervisor
 from microduck_policy.twist_input import TwistInput
 
 _SILENCE_CHECK_S = 0.02
+_REFUSAL_WAIT_S = 2.0
 
 
 def run(runtime: Runtime) -> None:
-    profile = load_profile(
-        runtime.parameter("robot", "official", "a built-in robot or a profile file")
-    )
+    profile = runtime.profile()
     policy = load_policy(runtime.parameter("policy", BUNDLED_NAME, "a policy's name or file"))
     enable = runtime.parameter("enable", False, "enable once, when the plant is first ready")
-    if runtime.parameter("show_settings", False, "log every value in force"):
-        runtime.log.info(f"robot {profile.name}:\n{describe(profile.settings)}")
+    any_policy = runtime.parameter("any_policy", False, "run an unsuited policy on hardware")
+    if runtime.node.get_parameter("show_settings").value:
         runtime.log.info(f"policy {policy.name}:\n{describe(policy.origins)}")
     with runtime.sole_role("policy"):
-        PolicyNode(runtime, policy, profile, enable).spin()
+        supervisor = Supervisor(policy, profile, any_policy=any_policy)
+        PolicyNode(runtime, supervisor, policy, profile, enable).spin()
 
 
 class PolicyNode:
-    def __init__(self, runtime: Runtime, policy: Policy, profile: Profile, enable: bool) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        supervisor: Supervisor,
+        policy: Policy,
+        profile: Profile,
+        enable: bool,
+    ) -> None:
         self._runtime, self._policy, self._profile = runtime, policy, profile
-        self._supervisor = supervisor = Supervisor(policy, profile)
+        self._supervisor = supervisor
         self._enable_when_ready = enable
+        self._ready_s = math.inf
         self._lockstep = runtime.uses_sim_time
         self._sample_stamp_ns = 0
         self._imus: deque[ImuSample] = deque(maxlen=5)
+        self._imu_arrived_s = -math.inf
         self._new_battery_v: float | None = None
         self._published_state = ""
         self._mismatch_count = 0
@@ -80,11 +89,17 @@ class PolicyNode:
             self._runtime.spin_once(_SILENCE_CHECK_S)
             self._supervisor.note_time(self._now_s())
             if self._enable_when_ready and self._supervisor.is_ready(self._now_s()):
-                reply = self._request(self._supervisor.enable)
-                if not reply.success:
-                    self._runtime.log.error(f"not enabled: {reply.message}")
+                self._enable_at_start()
             self._pass_on_decisions()
             self._twists.follow_publishers(time.monotonic())
+
+    def _enable_at_start(self) -> None:
+        # A plant needs a moment to check its servos. Much later, an enable would be a surprise.
+        self._ready_s = min(self._ready_s, time.monotonic())
+        if not self._supervisor.plant_refusal or time.monotonic() - self._ready_s > _REFUSAL_WAIT_S:
+            reply = self._request(self._supervisor.enable)
+            if not reply.success:
+                self._runtime.log.error(f"not enabled: {reply.message}")
 
     def _now_s(self) -> float:
         return self._sample_stamp_ns / NS_PER_S if self._lockstep else time.monotonic()
@@ -125,13 +140,13 @@ class PolicyNode:
         for imu in self._imus:
             if imu.stamp_ns == stamp_ns:
                 return imu
-        age_limit_ns = self._profile.limits.imu_age_s * NS_PER_S
-        if self._imus and abs(stamp_ns - self._imus[0].stamp_ns) <= age_limit_ns:
-            return self._imus[0]
-        return None
+        # By arrival, because an IMU node's stamps are on a clock of its own.
+        fresh = self._now_s() - self._imu_arrived_s <= self._profile.limits.imu_age_s
+        return self._imus[0] if fresh else None
 
     def _on_imu(self, message: Imu) -> None:
         self._imus.appendleft(messages.imu_from_message(message))
+        self._imu_arrived_s = self._now_s()
 
     def _on_battery(self, message: BatteryState) -> None:
         self._new_battery_v = message.voltage

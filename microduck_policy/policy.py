@@ -49,6 +49,21 @@ class Policy:
             )
         return found
 
+    def why_not_on_hardware(self, profile: Profile) -> str:
+        """Unlike `mismatches`, this holds what is unknown against the policy."""
+        settings, reasons = self.settings, self.mismatches(profile)
+        if settings.simulation_only:
+            reasons.insert(0, f"{self.name} is for simulation only")
+        unknown = ["body"] * (settings.body == "unknown") + ["servo_gains"] * (
+            not settings.servo_gains
+        )
+        if unknown:
+            reasons.append(
+                f"it is unknown what {self.name} was trained for "
+                f"(set {' and '.join(unknown)} in {settings_path(self.path).name})"
+            )
+        return "; ".join(reasons)
+
 
 def load_policy(name_or_path: str | Path) -> Policy:
     """Later layers win: defaults, the file's metadata, its manifest, its settings file."""

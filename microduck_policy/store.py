@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from microduck_core.errors import InputError
+from microduck_core.home import home_folder
 
 BUNDLED_NAME = "waddle"
 BUNDLED_PATH = Path(__file__).parent / "data" / f"{BUNDLED_NAME}.onnx"
@@ -16,10 +17,7 @@ _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 def store_folder() -> Path:
     """Not a cache folder: the settings files in it are the user's to edit."""
-    if home := os.environ.get("MICRODUCK_HOME"):
-        return Path(home).expanduser().absolute() / "policies"
-    data_home = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
-    return Path(data_home) / "microduck" / "policies"
+    return home_folder() / "policies"
 
 
 def repository_folder(repository: str) -> Path:

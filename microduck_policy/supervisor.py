@@ -16,6 +16,7 @@ from microduck_policy.policy import Policy
 from microduck_policy.posture import FallDetector, flaw_in_reading, why_not_standing
 
 _TORQUE_WAIT_S = 1.0
+_READ_ONLY = "read-only: the policy runs, and nothing is written"
 _UPRIGHT_STATES = (State.HOLDING, State.RAMPING, State.RUNNING)
 
 
@@ -33,9 +34,11 @@ class Supervisor:
     _torque_asked_s: float | None
     _landing: RestDetector | None
 
-    def __init__(self, policy: Policy, profile: Profile) -> None:
+    def __init__(self, policy: Policy, profile: Profile, *, any_policy: bool = False) -> None:
         self.intent = Intent(policy.settings.command_ranges, profile.limits.velocity_command_age_s)
         self._policy_name = policy.name
+        self._build = profile.build
+        self._unsuited = "" if any_policy else policy.why_not_on_hardware(profile)
         self._controller = Controller(policy)
         self._servo, self._limits = profile.servo, profile.limits
         self._home_rad = np.array(HOME_RAD)
@@ -47,11 +50,16 @@ class Supervisor:
         self._imu: ImuSample | None = None
         self._sampled_s: float | None = None
         self._ramp_s = 0.0
+        self._silence = f"no joint and IMU data for {self._limits.sample_silence_s * 1000:.0f} ms"
         self._enter(State.RELAXED, "waiting for the plant")
 
     def is_ready(self, now_s: float) -> bool:
         """Whether the plant has reported, and its samples are arriving."""
         return self._plant is not None and self._sampled_s is not None and not self._silent(now_s)
+
+    @property
+    def plant_refusal(self) -> str:
+        return self._plant.refusal if self._plant and not self._plant.torque_on else ""
 
     def enable(self, now_s: float, ramp_s: float | None = None) -> Reply:
         if self.state is State.FAULT:
@@ -60,6 +68,8 @@ class Supervisor:
             if self._stop_at_s is not None:
                 self._enter(State.RUNNING, self._policy_name)
             return Reply(True, f"already {self.state}")
+        if refusal := self._refusal_on_hardware() or self.plant_refusal:
+            return Reply(False, refusal)
         if self._plant is None or self._imu is None or not self.is_ready(now_s):
             return Reply(False, "no fresh joint and IMU data; check that the plant is running")
         if why := why_not_standing(self._measured_rad, self._imu, self._home_rad, self._limits):
@@ -90,7 +100,7 @@ class Supervisor:
             if status.torque_on:
                 self._enter(State.HOLDING, "ready to enable")
             else:
-                self._enter(State.RELAXED, "torque is off")
+                self._enter(State.RELAXED, _READ_ONLY if status.read_only else "torque is off")
         elif self.state is State.FAULT:
             if status.resets != before.resets and not status.fault:
                 self._relax("the fault was reset")
@@ -100,7 +110,8 @@ class Supervisor:
                 self._enter(State.HOLDING, "torque was switched on")
         elif self.state is not State.RELAXED and self._torque_asked_s is None:
             self._enter(State.RELAXED, "torque was switched off")
-        if status.fault and self.state is not State.FAULT:
+        # The plant's reason names the joint that has gone silent, so it replaces ours.
+        if status.fault and (self.state is not State.FAULT or self.reason == self._silence):
             self._enter(State.FAULT, status.fault)
 
     def note_time(self, now_s: float) -> None:
@@ -110,8 +121,7 @@ class Supervisor:
         in_control = self.state not in (State.RELAXED, State.FAULT) or self._landing is not None
         if in_control and self._silent(now_s):
             if self.state is not State.FAULT:
-                silence_ms = self._limits.sample_silence_s * 1000
-                self._enter(State.FAULT, f"no joint and IMU data for {silence_ms:.0f} ms")
+                self._enter(State.FAULT, self._silence)
             self._end_landing()
 
     def step(self, sample: Sample, now_s: float) -> Command | None:
@@ -128,14 +138,35 @@ class Supervisor:
             if self._falls.has_fallen(imu) and self.state in _UPRIGHT_STATES:
                 tilt = tilt_deg(imu.orientation)
                 self._enter(State.LIMP, f"fell while {self.state}: tilted {tilt:.0f} degrees")
-        if not self._plant.torque_on or self._plant.fault:
-            return None
-        goal = self._goal(sample, imu, now_s)
+        if self._plant.read_only:
+            goal = None if flaw else self._rehearse(sample, imu, now_s)
+        elif self._plant.torque_on and not self._plant.fault:
+            goal = self._goal(sample, imu, now_s)
+        else:
+            goal = None
         if goal is None:
             return None
         positions_rad, stiffness = goal
         positions_rad = np.minimum(np.maximum(positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
         return Command(sample.stamp_ns, JOINTS, positions_rad, np.full(len(JOINTS), stiffness))
+
+    def _refusal_on_hardware(self) -> str:
+        if self._plant is None or self._plant.backend in ("sim", "virtual"):
+            return ""
+        if self._plant.robot != self._build:
+            return (
+                f"the robot is a {self._plant.robot}, but the policy node was told of a "
+                f"{self._build}; give both sides the same profile"
+            )
+        return self._unsuited and f"{self._unsuited}. Choose another, or pass --any-policy."
+
+    def _rehearse(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
+        try:
+            return self._policy_targets(sample, imu, now_s), 1.0
+        except PolicyFailure as failure:
+            self.reason = f"read-only: {failure}"
+            self._controller.reset()
+            return None
 
     def _goal(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
         """Each state either answers or hands over to one further down, in the same tick."""

@@ -1,9 +1,29 @@
 # Every profile is laid over these values. docs/configuration.md explains each key.
 format_version: 1
 body: microduck
+calibrated: false
 
 servo:
   counts_per_turn: 4096
+  derivative_gain: 0
+
+bus:
+  baud: 1000000
+  read_timeout_s: 0.014
+  write_delay_s: 0.001  # 15 goals on the wire at 1 Mbit/s
+  fast_read: true
+  watchdog_s: 0
+  goal_format: position_time_speed
+
+imu:
+  source: bus
+  id: 200
+  board: kit
+  device: /dev/i2c-1
+  address: 0
+  mount: [0.7071068, 0.0, 0.7071068, 0.0]  # the official zero3 board
+  gyro_bias_rad_s: [0.0, 0.0, 0.0]
+  max_jump_deg: 8
 
 limits:
   fall_tilt_deg: 60
@@ -14,12 +34,16 @@ limits:
   come_to_stand_s: 1.5
   velocity_command_age_s: 0.5
   imu_age_s: 0.04
+  lost_reads: 3
   sample_silence_s: 0.12
   command_silence_s: 0.1
   max_delay_s: 0.2
   rest_gyro_rad_s: 1.0
   rest_confirm_s: 0.2
   rest_timeout_s: 1.5
+  servo_warn_c: 58
+  battery_warn_v: 6.8
+  bench_supply_below_v: 6.2
 
 # The figures that pollen-robotics/microduck_rl trains with.
 simulation:
@@ -32,9 +56,18 @@ simulation:
     tilt_rad: 0.01
     position_rad: 0.001
     velocity_rad_s: 0.25
+  battery:
+    capacity_ah: 2.2  # an NP-F550
+    resistance_ohm: 0.07  # a published twin of the robot sags 64.5 mV at 0.92 A
+  heat:
+    ambient_c: 25
+    capacity_j_per_k: 12
+    resistance_k_per_w: 25
 
 provenance:
   servo.counts_per_turn: derived
+  bus.write_delay_s: derived
   simulation.backlash_deg: estimated
+  simulation.battery.resistance_ohm: derived
   simulation.delay_s: estimated
   simulation.velocity_lag_s: estimated

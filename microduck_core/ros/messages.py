@@ -119,11 +119,14 @@ def targets_to_message(targets: Targets) -> JointState:
     return _joint_state(targets.written_ns, JOINTS, targets.positions_rad, targets.stiffness)
 
 
-def status_to_message(status: PlantStatus, backend: str) -> DiagnosticStatus:
+def status_to_message(status: PlantStatus) -> DiagnosticStatus:
     torque = "on" if status.torque_on else "off"
     values = {
         "torque": torque,
         "fault": status.fault,
+        "refusal": status.refusal,
+        "robot": status.robot,
+        "read_only": str(status.read_only).lower(),
         "delay_s": "" if status.delay_s is None else f"{status.delay_s:.5f}",
         "missed_ticks": str(status.missed_ticks),
         "rejected_commands": str(status.rejected_commands),
@@ -135,7 +138,7 @@ def status_to_message(status: PlantStatus, backend: str) -> DiagnosticStatus:
         level=DiagnosticStatus.ERROR if status.fault else DiagnosticStatus.OK,
         name="plant",
         message=status.fault or f"torque {torque}",
-        hardware_id=backend,
+        hardware_id=status.backend,
         values=[KeyValue(key=key, value=value) for key, value in values.items()],
     )
 
@@ -152,6 +155,10 @@ def status_from_message(message: DiagnosticStatus) -> PlantStatus:
         missed_ticks=int(values.get("missed_ticks", 0)),
         rejected_commands=int(values.get("rejected_commands", 0)),
         last_rejection=values.get("last_rejection", ""),
+        refusal=values.get("refusal", ""),
+        backend=message.hardware_id,
+        robot=values.get("robot", ""),
+        read_only=values.get("read_only") == "true",
     )
 
 

@@ -13,6 +13,7 @@ HEAD_COMMAND = "head_command"
 BODY_COMMAND = "body_command"
 STATE = "state"
 GROUND_TRUTH = "ground_truth"
+DIAGNOSTICS = "/diagnostics"
 CLOCK = "/clock"
 
 ENABLE = "enable"

@@ -14,6 +14,8 @@ from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from microduck_core.errors import InputError
+from microduck_core.layers import describe
+from microduck_core.profile import Profile, load_profile
 from microduck_core.role_lock import sole_role
 from microduck_core.ros.transport import udp_only
 from microduck_core.signals import Reply
@@ -47,6 +49,13 @@ class Runtime:
             return cast(ValueT, self.node.declare_parameter(name, default, descriptor).value)
         except InvalidParameterTypeException as error:
             raise InputError(f"{error}. Give it a value like {default!r}.") from error
+
+    def profile(self, may_log: bool = True) -> Profile:
+        """The profile that the `robot` parameter names."""
+        profile = load_profile(self.parameter("robot", "official", "a built-in robot or a file"))
+        if may_log and self.parameter("show_settings", False, "log every value in force"):
+            self.log.info(f"robot {profile.name}:\n{describe(profile.settings)}")
+        return profile
 
     @property
     def uses_sim_time(self) -> bool:

@@ -45,5 +45,5 @@ def test_a_whole_number_of_volts_survives_the_wire():
 
 def test_a_status_survives_the_wire():
     status = PlantStatus(True, "hot: knee", 2, 2**47, 0.0225, 3, 4, "late")
-    message = over_the_wire(messages.status_to_message(status, "sim"))
+    message = over_the_wire(messages.status_to_message(status))
     assert messages.status_from_message(message) == status

@@ -4,6 +4,7 @@ from microduck_core.errors import InputError
 from microduck_core.profile import BUILT_IN_ROBOTS, load_profile
 from support.paths import PROJECT
 
+OFFICIAL = (PROJECT / "microduck_core/data/robots/official.yaml").read_text()
 CLEAN = "# Zoë's duck\nextends: official\nsimulation:\n  delay_s: 0.03\n  supply_v: 7\n"
 
 
@@ -74,6 +75,16 @@ def test_paths_in_a_profile_start_from_its_own_folder(tmp_path):
         (CLEAN.replace("0.03", "30"), "'simulation.delay_s' is 30"),
         (CLEAN.replace("0.03", ".nan"), "Write a finite number"),
         (CLEAN + "servo: {soft_gain: 200}", "soft_gain < walking_gain"),
+        (CLEAN + "joints: {left_kne: {id: 1}}", "Did you mean 'joints.left_knee'"),
+        (CLEAN + "joints: {mouth: {id: 23}}", "'joints.mouth.id' is 23, and so is 'joints.left_kn"),
+        (CLEAN + "imu: {id: 10}", "'imu.id' is 10, and so is 'joints.right_hip_yaw.id'"),
+        (CLEAN + "joints: {mouth: {sign: 0}}", "'joints.mouth.sign' is 0"),
+        (CLEAN + "imu: {mount: [0, 0, 90, 0]}", "write a unit quaternion"),
+        ("extends: hd1910\nservo: {holding_gain: 800}", "XL330 gains do not carry over"),
+        (
+            OFFICIAL.replace("  mouth:", "# mouth:"),
+            "in 'joints': Object missing required field `mouth`",
+        ),
         (CLEAN + "servo: 5", "'servo' is a section"),
         (CLEAN + "format_version: 2", "Upgrade"),
         (CLEAN + "provenance: {simulation.supply_v: guessed}", "measured, derived"),

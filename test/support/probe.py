@@ -19,7 +19,9 @@ PATIENCE_S = 60
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 # A loaded test machine can stall a process for longer than a robot should tolerate.
-PATIENT_LIMITS = "limits: {sample_silence_s: 5, command_silence_s: 5, imu_age_s: 0.2}\n"
+PATIENT_LIMITS = (
+    "limits: {sample_silence_s: 5, command_silence_s: 5, imu_age_s: 0.2, lost_reads: 250}\n"
+)
 
 
 def stamp_s(message):
@@ -114,7 +116,7 @@ class Probe:
         self.wait_for(lambda: (self.position[0] - start) / metres >= 1, f"travel of {metres} m")
 
 
-def check_the_duck_walks(probe):
+def check_the_duck_walks(probe, stamps_on_the_tick=True):
     """The main job, whichever way the stack was started."""
     probe.wait_for_state("running")
     joint_states = probe.listen(JointState, "joint_states")
@@ -125,6 +127,7 @@ def check_the_duck_walks(probe):
     stamps = [stamp_s(message) for message in joint_states]
     assert len(stamps) > 50
     periods = [later - earlier for earlier, later in itertools.pairwise(stamps)]
-    assert abs(statistics.median(periods) - 0.02) < 1e-5
-    assert min(periods) > 0.0199
+    if stamps_on_the_tick:  # a driver stamps the moment of its read
+        assert abs(statistics.median(periods) - 0.02) < 1e-5
+        assert min(periods) > 0.0199
     return joint_states

@@ -3,6 +3,7 @@ import math
 import numpy as np
 
 from microduck_core.joints import HOME_RAD, JOINTS
+from microduck_core.plant import Condition
 from microduck_core.signals import ImuSample, Sample
 
 HOME = np.array(HOME_RAD)
@@ -22,6 +23,7 @@ class RecordingPlant:
     servo_delay_s = 0.002
 
     def __init__(self):
+        self.condition = Condition()
         self.reading = {}
         self.calls = []
 
@@ -40,3 +42,6 @@ class RecordingPlant:
     def set_torque(self, on):
         self.calls.append("on" if on else "off")
         self.torque = on
+
+    def recover(self):
+        self.calls.append("recover")

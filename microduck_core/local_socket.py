@@ -1,0 +1,34 @@
+"""Unix packet sockets at paths of any length. The kernel itself takes only 107 bytes."""
+
+import os
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+
+def connect(path: Path) -> socket.socket:
+    return _through(path, lambda end, handle: end.connect(handle))
+
+
+def listen(path: Path) -> socket.socket:
+    def bind(end: socket.socket, folder: str) -> None:
+        short_name = f".socket-{os.getpid()}"
+        end.bind(f"{folder}/{short_name}")
+        path.with_name(short_name).chmod(0o600)
+        path.with_name(short_name).replace(path)
+        end.listen()
+
+    return _through(path.parent, bind)
+
+
+def _through(path: Path, use: Callable[[socket.socket, str], None]) -> socket.socket:
+    descriptor = os.open(path, os.O_PATH)
+    end = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    try:
+        use(end, f"/proc/self/fd/{descriptor}")
+    except OSError:
+        end.close()
+        raise
+    finally:
+        os.close(descriptor)
+    return end
