@@ -10,6 +10,7 @@ from microduck_sim.actuator import Actuator, Friction
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.model import STEP_S, build_model
 from microduck_sim.physics import Physics
+from microduck_sim.power import bench_supply
 
 _SETTLE_S = 3.0
 _AVERAGE_S = 1.0
@@ -26,7 +27,7 @@ class Drop(NamedTuple):
 def standing(actuator: Actuator, gain: float = 800, step_s: float = STEP_S) -> Physics:
     model = build_model(actuator, backlash_deg=1.0)
     model.mj.opt.timestep = step_s
-    physics = Physics(model, actuator, supply_v=7.4)
+    physics = Physics(model, actuator, bench_supply(actuator, 7.4))
     physics.gains[:], physics.powered[:] = gain, True
     return physics
 

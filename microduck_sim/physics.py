@@ -9,22 +9,25 @@ from microduck_core.errors import MicroduckError
 from microduck_core.joints import POLICY_JOINTS, Array
 from microduck_sim.actuator import Actuator
 from microduck_sim.model import RobotModel
+from microduck_sim.power import Power
 
 _SERVO_COUNT = len(POLICY_JOINTS)
+_JAMMED_NM = 10.0
 
 
 class Physics:
     """`gains` and `powered` hold one value a servo, in the order of `POLICY_JOINTS`."""
 
-    def __init__(self, model: RobotModel, actuator: Actuator, supply_v: float) -> None:
+    def __init__(self, model: RobotModel, actuator: Actuator, power: Power) -> None:
         self.model = model
         self.data = mujoco.MjData(model.mj)
-        self.supply_v = supply_v
+        self.power = power
         self.gains = np.zeros(_SERVO_COUNT)
         self.powered = np.zeros(_SERVO_COUNT, dtype=bool)
         self.step_s = float(model.mj.opt.timestep)
         self._actuator = actuator
         self._arrivals: deque[tuple[float, Array]] = deque()
+        self._jammed: int | None = None
         self.place(model.standing_pose_rad)
 
     def place(self, pose_rad: Array) -> None:
@@ -34,8 +37,13 @@ class Physics:
         self.data.time = time_s
         self.data.qpos[self.model.motor_qpos] = pose_rad
         mujoco.mj_forward(self.model.mj, self.data)
+        self._friction_nm = self._dry_friction_nm()
         self._arrivals.clear()
         self._goals_rad = self._slewed_rad = np.array(pose_rad)
+
+    def jam(self, servo: int | None) -> None:
+        """Block one servo's gears, or none."""
+        self._jammed = servo
 
     def set_goals(self, goals_rad: Array, from_s: float) -> None:
         """Give the firmware new goals from a simulated time, which may fall inside a step."""
@@ -62,12 +70,15 @@ class Physics:
     def step(self) -> None:
         data, dofs, actuator = self.data, self.model.motor_dofs, self._actuator
         speed_rad_s = data.qvel[dofs]
-        self.model.mj.dof_frictionloss[dofs] = actuator.friction.budget_nm(
-            data.ctrl, self._external_torque_nm(), speed_rad_s
-        )
+        # What the world did to each hinge in the last step, without the hinge's own friction.
+        external_nm = (data.qfrc_constraint - data.qfrc_bias)[dofs] - self._friction_nm
+        budget_nm = actuator.friction.budget_nm(data.ctrl, external_nm, speed_rad_s)
+        if self._jammed is not None:
+            budget_nm[self._jammed] = _JAMMED_NM
+        self.model.mj.dof_frictionloss[dofs] = budget_nm
         error_rad = self._goals_for_step() - self.positions_rad
         data.ctrl = self.powered * actuator.torque_nm(
-            error_rad, speed_rad_s, self.gains, self.supply_v
+            error_rad, speed_rad_s, self.gains, self.power.supply_v
         )
         time_s = data.time
         mujoco.mj_step(self.model.mj, data)
@@ -77,14 +88,15 @@ class Physics:
                 f"the simulation became unstable after {time_s:.2f} s. "
                 "Check the gains, the actuator fit's armature and the model."
             )
+        self._friction_nm = self._dry_friction_nm()
+        self.power.step(data.ctrl, self._friction_nm, speed_rad_s, data.qvel[dofs], self.step_s)
 
-    def _external_torque_nm(self) -> Array:
-        """What the world did to each hinge in the last step, without the hinge's own friction."""
+    def _dry_friction_nm(self) -> Array:
         data = self.data
-        torque_nm: Array = data.qfrc_constraint - data.qfrc_bias
+        torque_nm = np.zeros(self.model.mj.nv)
         friction_rows = slice(data.ne, data.ne + data.nf)
         own = data.efc_type[friction_rows] == mujoco.mjtConstraint.mjCNSTR_FRICTION_DOF.value
-        torque_nm[data.efc_id[friction_rows][own]] -= data.efc_force[friction_rows][own]
+        torque_nm[data.efc_id[friction_rows][own]] = data.efc_force[friction_rows][own]
         return torque_nm[self.model.motor_dofs]
 
     def _goals_for_step(self) -> Array:

@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from microduck_core.joints import JOINT_INDEX, TICK_NS, Array
+from microduck_core.plant import Condition
 from microduck_core.plant_loop import PlantLoop
 from microduck_core.profile import Profile
 from microduck_core.signals import NS_PER_S, Sample
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.model import build_model
 from microduck_sim.physics import Physics
+from microduck_sim.power import Power
 from microduck_sim.sensors import Sensors
 
 # The mouth, last in every array, has no mass in the body's figures. It simply follows its goal.
@@ -36,7 +38,11 @@ class SimPlant:
         simulation = profile.simulation
         actuator = load_actuator(simulation.actuator)
         model = build_model(actuator, simulation.backlash_deg, mjcf)
-        self.physics = Physics(model, actuator, simulation.supply_v)
+        self.condition = Condition()
+        self.mouth_powered = False
+        self.power = Power(actuator, simulation.supply_v, simulation.battery, simulation.heat)
+        self.physics = Physics(model, actuator, self.power)
+        self.condition.temperatures_c[:] = simulation.heat.ambient_c
         self.servo_delay_s = min(actuator.command_delay_s, simulation.delay_s)
         self._sensors = Sensors(profile, self.physics.step_s, seed)
         self._step_ns = round(self.physics.step_s * NS_PER_S)
@@ -52,6 +58,21 @@ class SimPlant:
         self.physics.place(self.physics.model.standing_pose_rad if pose_rad is None else pose_rad)
         self._sensors.forget_motion()
 
+    def place_joint(self, index: int, position_rad: float) -> None:
+        if index == _MOUTH:
+            self._mouth_rad = position_rad
+        else:
+            self.physics.data.qpos[self.physics.model.motor_qpos[index]] = position_rad
+
+    def hold_trunk(self, orientation: Array) -> None:
+        data, first = self.physics.data, self.physics.model.trunk_qpos
+        data.qpos[first + 3 : first + 7], data.qvel[:] = orientation, 0
+        self._sensors.forget_motion()
+
+    def push(self, vx_m_s: float, vy_m_s: float) -> None:
+        first = self.physics.model.trunk_dof
+        self.physics.data.qvel[first : first + 2] += (vx_m_s, vy_m_s)
+
     @property
     def truth(self) -> GroundTruth:
         data, model = self.physics.data, self.physics.model
@@ -62,6 +83,8 @@ class SimPlant:
     def read(self, due_ns: int) -> Sample:
         self._advance_to(due_ns)
         physics, sensors, truth = self.physics, self._sensors, self.truth
+        self.condition.temperatures_c[:_MOUTH] = self.power.temperatures_c
+        self.condition.voltages_v[:] = self.power.supply_v
         battery_is_due = due_ns >= self._next_battery_ns
         if battery_is_due:
             self._next_battery_ns = due_ns + NS_PER_S
@@ -71,7 +94,7 @@ class SimPlant:
             velocities_rad_s=sensors.velocities_rad_s(),
             efforts_nm=np.append(physics.data.ctrl, 0.0),
             imu=sensors.imu(due_ns, truth.orientation, truth.gyro_rad_s),
-            battery_v=physics.supply_v if battery_is_due else None,
+            battery_v=self.power.supply_v if battery_is_due else None,
         )
 
     def write_targets(self, positions_rad: Array, due_ns: int) -> int:
@@ -88,7 +111,10 @@ class SimPlant:
     def set_torque(self, on: bool) -> None:
         if on:
             self.physics.skip_to_newest_goals()
-        self.physics.powered[:] = on
+        self.physics.powered[:] = self.mouth_powered = on
+
+    def recover(self) -> None:
+        """Simulated servos latch nothing."""
 
     def _advance_to(self, time_ns: int) -> None:
         # The world pauses through ticks that the host missed, or a busy host would fell the duck.
@@ -104,7 +130,7 @@ class SimPlant:
 
     def _step_mouth(self) -> None:
         step_s = self.physics.step_s
-        fastest = _MOUTH_SPEED_RAD_S if self.physics.powered.any() else 0.0
+        fastest = _MOUTH_SPEED_RAD_S if self.mouth_powered else 0.0
         wanted = (self._mouth_goal_rad - self._mouth_rad) / step_s
         self._mouth_speed_rad_s = min(max(wanted, -fastest), fastest)
         self._mouth_rad += self._mouth_speed_rad_s * step_s

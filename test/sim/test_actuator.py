@@ -14,6 +14,7 @@ from microduck_core.joints import POLICY_JOINTS
 from microduck_sim.bam_file import BUILT_IN_FITS, load_actuator
 from microduck_sim.model import build_model
 from microduck_sim.physics import Physics
+from microduck_sim.power import bench_supply
 
 PARAMETERS = Path(bam.model.__file__).parent / "params"
 MODELS = ["m1", "m2", "m3", "m4", "m5", "m6"]
@@ -51,7 +52,9 @@ def test_torque_and_friction_match_bam(file):
 def test_the_whole_robot_moves_as_under_bams_own_controller(model):
     path = PARAMETERS / "xl330" / f"{model}.json"
     actuator = load_actuator(path)
-    ours, twin = (Physics(build_model(actuator, 0), actuator, 7.4) for _ in range(2))
+    ours, twin = (
+        Physics(build_model(actuator, 0), actuator, bench_supply(actuator, 7.4)) for _ in range(2)
+    )
     ours.gains[:], ours.powered[:] = 800, True
     controller = MujocoController(reference(path, 800), POLICY_JOINTS, twin.model.mj, twin.data)
     # It looks friction up by joint id, where MuJoCo files it by degree of freedom.

@@ -7,6 +7,7 @@ from microduck_sim.bam_file import load_actuator
 from microduck_sim.duck_spec import duck_spec
 from microduck_sim.model import build_model, fit_out
 from microduck_sim.physics import Physics
+from microduck_sim.power import bench_supply
 
 XL330 = load_actuator("xl330")
 
@@ -19,7 +20,7 @@ def saved(spec, tmp_path):
 
 
 def pose_after_a_drop(model):
-    physics = Physics(model, XL330, 7.4)
+    physics = Physics(model, XL330, bench_supply(XL330, 7.4))
     physics.gains[:], physics.powered[:] = 800, True
     for _ in range(60):
         physics.step()

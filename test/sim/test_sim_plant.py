@@ -91,7 +91,7 @@ def test_the_mouth_follows_its_goal():
 
 def test_the_battery_is_read_once_a_second():
     voltages = [sample.battery_v for sample in run(start(supply_v=7.0)[1], 150)]
-    assert [voltage for voltage in voltages if voltage] == [7.0] * 3
+    assert [voltage for voltage in voltages if voltage] == pytest.approx([7.0] * 3, abs=0.01)
 
 
 def test_the_world_pauses_through_missed_ticks():

@@ -9,6 +9,7 @@ from microduck_policy.policy import load_policy
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.model import build_model
 from microduck_sim.physics import Physics
+from microduck_sim.power import bench_supply
 from support.paths import PROJECT
 from tools.gait import contract
 from tools.gait.export import export_gait
@@ -46,7 +47,7 @@ def test_mirrored_targets_give_a_mirrored_motion():
     offsets = np.random.default_rng(0).uniform(-0.1, 0.1, 14)
     seen = []
     for goals in (contract.HOME + offsets, contract.HOME + offsets @ mirror):
-        physics = Physics(build_model(actuator, 0), actuator, 7.4)
+        physics = Physics(build_model(actuator, 0), actuator, bench_supply(actuator, 7.4))
         physics.gains[:], physics.powered[:] = 200, True
         physics.model.mj.opt.gravity[:] = 0
         physics.data.qpos[2] = 1

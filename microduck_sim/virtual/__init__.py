@@ -1,0 +1,1 @@
+"""A robot that answers byte for byte as the hardware would. It shares no code with the drivers."""

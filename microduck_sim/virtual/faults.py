@@ -1,0 +1,226 @@
+"""What can be done to the virtual robot, each as words such as `corrupt left_knee 0.05`."""
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import Annotated, Any, get_args
+
+import numpy as np
+
+from microduck_core.errors import InputError
+from microduck_core.joints import JOINT_INDEX, JOINTS, POLICY_JOINTS
+from microduck_core.rotations import from_rotation_vector
+from microduck_core.signals import NS_PER_S
+from microduck_sim.virtual.device import ReplyFaults
+from microduck_sim.virtual.robot import VirtualRobot
+
+# A word is one of a list, or a number between two bounds.
+_Joint = Annotated[str, JOINTS]
+_BodyJoint = Annotated[str, POLICY_JOINTS]
+_Device = Annotated[str, (*JOINTS, "imu")]
+_Share = Annotated[float, (0, 1)]
+_Degrees = Annotated[float, (-180, 180)]
+_Seconds = Annotated[float, (0, 1e6)]
+_Speed = Annotated[float, (-5, 5)]
+_Byte = Annotated[int, (0, 255)]
+
+_FAULTS: dict[str, Callable[..., None]] = {}
+
+
+def inject(robot: VirtualRobot, line: str) -> None:
+    name, *words = line.split() or [""]
+    if name not in _FAULTS:
+        raise InputError(f"there is no fault '{name}'. Use one of:\n{usage()}")
+    parameters = _parameters(name)
+    if not sum(each.default is each.empty for each in parameters) <= len(words) <= len(parameters):
+        raise InputError(f"'{line}' has the wrong number of words. Write {_usage_of(name)}.")
+    values = [_value(word, each) for word, each in zip(words, parameters, strict=False)]
+    _FAULTS[name](robot, *values)
+    robot.drive_motors(robot.now_ns)
+
+
+def usage() -> str:
+    return "\n".join(f"  {_usage_of(name):34}{action.__doc__}" for name, action in _FAULTS.items())
+
+
+def _parameters(name: str) -> list[inspect.Parameter]:
+    return list(inspect.signature(_FAULTS[name]).parameters.values())[1:]
+
+
+def _usage_of(name: str) -> str:
+    words = (p.name if p.default is p.empty else f"[{p.name}]" for p in _parameters(name))
+    return " ".join([name, *map(str.upper, words)])
+
+
+def _value(word: str, parameter: inspect.Parameter) -> Any:
+    kind, allowed = get_args(parameter.annotation)
+    if kind is str:
+        if word not in allowed:
+            raise InputError(f"there is no {parameter.name} '{word}'. Use {', '.join(allowed)}.")
+        return word
+    try:
+        value = kind(word)
+    except ValueError:
+        value = math.nan
+    if not allowed[0] <= value <= allowed[1]:
+        raise InputError(f"{parameter.name} is '{word}'. Give {allowed[0]:g} to {allowed[1]:g}.")
+    return value
+
+
+def _fault(action: Callable[..., None]) -> Callable[..., None]:
+    _FAULTS[action.__name__.strip("_").replace("_", "-")] = action
+    return action
+
+
+def _replies(robot: VirtualRobot, device: str) -> ReplyFaults:
+    if device not in robot.devices:
+        raise InputError("this robot's IMU is not on the servo bus. Use hang-imu or freeze-imu.")
+    return robot.devices[device].faults
+
+
+@_fault
+def _drop(robot: VirtualRobot, device: _Device, share: _Share = 1) -> None:
+    """lose that share of its replies"""
+    _replies(robot, device).drop_share = share
+
+
+@_fault
+def _short(robot: VirtualRobot, device: _Device, share: _Share = 1) -> None:
+    """cut its replies short"""
+    _replies(robot, device).short_share = share
+
+
+@_fault
+def _corrupt(robot: VirtualRobot, device: _Device, share: _Share = 1) -> None:
+    """change one byte of its replies"""
+    _replies(robot, device).corrupt_share = share
+
+
+@_fault
+def _late(
+    robot: VirtualRobot, device: _Device, ms: Annotated[float, (0, 1000)], share: _Share = 1
+) -> None:
+    """delay its replies, and all behind them"""
+    faults = _replies(robot, device)
+    faults.late_s, faults.late_share = ms / 1000, share
+
+
+@_fault
+def _silence(robot: VirtualRobot, device: _Device) -> None:
+    """cut its data line"""
+    _replies(robot, device).deaf = True
+
+
+@_fault
+def _echo(robot: VirtualRobot) -> None:
+    """have the adapter echo each request"""
+    robot.wire.echoes = True
+
+
+@_fault
+def _unplug(robot: VirtualRobot, seconds: _Seconds = 1e6) -> None:
+    """pull the adapter out"""
+    robot.unplugged_until_ns = robot.now_ns + round(seconds * NS_PER_S)
+
+
+@_fault
+def _overload(robot: VirtualRobot, joint: _Joint) -> None:
+    """latch an overload, until the servo reboots"""
+    robot.servos[JOINT_INDEX[joint]].latch_overload()
+
+
+@_fault
+def _heat(robot: VirtualRobot, joint: _BodyJoint, celsius: Annotated[float, (0, 200)]) -> None:
+    """set its temperature"""
+    robot.plant.power.temperatures_c[JOINT_INDEX[joint]] = celsius
+
+
+@_fault
+def _block(robot: VirtualRobot, joint: _BodyJoint) -> None:
+    """jam its gears"""
+    robot.plant.physics.jam(JOINT_INDEX[joint])
+
+
+@_fault
+def _voltage(
+    robot: VirtualRobot, volts: Annotated[float, (1, 25)], seconds: _Seconds = 1e6
+) -> None:
+    """set the supply, or let it sag for a time"""
+    power = robot.plant.power
+    before_v = power.resting_v if robot.sag is None else robot.sag[0]
+    power.resting_v, robot.sag = volts, (before_v, robot.now_ns + round(seconds * NS_PER_S))
+
+
+@_fault
+def _freeze_imu(robot: VirtualRobot) -> None:
+    """repeat one reading"""
+    robot.imu.frozen = True
+
+
+@_fault
+def _jump_imu(robot: VirtualRobot, degrees: _Degrees, share: _Share = 0.1) -> None:
+    """throw its attitude off"""
+    robot.imu.jump_deg, robot.imu.jump_share = degrees, share
+
+
+@_fault
+def _spike_imu(robot: VirtualRobot, share: _Share = 0.02) -> None:
+    """put spikes in its gyro"""
+    robot.imu.spike_share = share
+
+
+@_fault
+def _hang_imu(robot: VirtualRobot) -> None:
+    """answer nothing; an I2C transfer never ends"""
+    robot.imu.hung = True
+    if "imu" in robot.devices:
+        _silence(robot, "imu")
+
+
+@_fault
+def _clear(robot: VirtualRobot) -> None:
+    """end all of the above but overload and heat"""
+    for device in robot.devices.values():
+        device.faults = ReplyFaults()
+    robot.imu.heal()
+    robot.plant.physics.jam(None)
+    robot.wire.echoes, robot.unplugged_until_ns = False, 0
+    robot.sag = robot.sag and (robot.sag[0], 0)
+
+
+@_fault
+def _factory(robot: VirtualRobot, joint: _Joint) -> None:
+    """fit a factory-fresh servo"""
+    robot.servos[JOINT_INDEX[joint]].factory_reset()
+
+
+@_fault
+def _register(robot: VirtualRobot, device: _Device, address: _Byte, byte: _Byte) -> None:
+    """set one byte of its control table"""
+    _replies(robot, device)
+    robot.devices[device].set_register(address, bytes([byte]))
+
+
+@_fault
+def _turn(robot: VirtualRobot, joint: _Joint) -> None:
+    """wind it one whole turn on by hand"""
+    robot.servos[JOINT_INDEX[joint]].turns += 1
+
+
+@_fault
+def _hold(robot: VirtualRobot, roll: _Degrees = 0, pitch: _Degrees = 0) -> None:
+    """hold the duck still, so tilted, until torque comes on"""
+    robot.is_held = True
+    robot.plant.hold_trunk(from_rotation_vector(np.radians([roll, pitch, 0])))
+
+
+@_fault
+def _move(robot: VirtualRobot, joint: _Joint, degrees: _Degrees) -> None:
+    """move a joint of the held duck to this angle"""
+    robot.plant.place_joint(JOINT_INDEX[joint], math.radians(degrees))
+
+
+@_fault
+def _push(robot: VirtualRobot, vx: _Speed, vy: _Speed) -> None:
+    """add this velocity, in m/s"""
+    robot.plant.push(vx, vy)

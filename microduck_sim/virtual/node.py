@@ -1,0 +1,47 @@
+"""The virtual robot as a node, which adds ground_truth and sim/reset."""
+
+import gc
+from contextlib import ExitStack
+from pathlib import Path
+
+from microduck_core.clock import wall_clock
+from microduck_core.errors import InputError
+from microduck_core.joints import TICK_NS
+from microduck_core.ros import names
+from microduck_core.ros.runtime import Runtime
+from microduck_core.signals import Reply
+from microduck_sim.truth_publisher import TruthPublisher
+from microduck_sim.viewer import Viewer
+from microduck_sim.virtual.robot import VirtualRobot
+from microduck_sim.virtual.server import Server
+
+
+def run(runtime: Runtime) -> None:
+    profile = runtime.profile(may_log=False)
+    link = runtime.parameter("link", "", "where the pseudo-terminal appears")
+    mjcf = runtime.parameter("mjcf", "", "a MuJoCo model to use instead of ours")
+    seed = runtime.parameter("seed", 0, "the seed of the sensor noise")
+    viewer = runtime.parameter("viewer", False, "open MuJoCo's window")
+    if not link:
+        raise InputError("the virtual bus needs a path. Set the parameter 'link'.")
+    robot = VirtualRobot(profile, mjcf=Path(mjcf) if mjcf else None, seed=abs(seed))
+
+    def stand_up() -> Reply:
+        robot.stand_up()
+        return Reply(True, "the duck is standing at the origin")
+
+    with ExitStack() as stack:
+        window = stack.enter_context(Viewer(robot.plant.physics)) if viewer else None
+        truth, now_ns = TruthPublisher(runtime, robot.plant, window), wall_clock()
+        runtime.serve(names.SIM_RESET, stand_up)
+        server = stack.enter_context(Server(robot, Path(link)))
+        runtime.log.info(f"emulating the {profile.name} robot at {link}")
+        gc.freeze()  # keeps start-up's objects out of every later collection
+        published_ns = 0
+        while not runtime.stop:
+            server.serve_once()
+            # ROS gets its turn only while no answer is due.
+            if now_ns() - published_ns >= TICK_NS and robot.wire.next_delivery_ns is None:
+                published_ns = now_ns()
+                truth.publish(published_ns)
+                runtime.spin_once(0)

@@ -1,0 +1,127 @@
+"""The virtual robot on wall time, behind a pseudo-terminal that any program can open."""
+
+import contextlib
+import select
+import socket
+import struct
+import time
+from pathlib import Path
+
+from microduck_core import local_socket
+from microduck_core.errors import InputError, MicroduckError
+from microduck_core.signals import NS_PER_S
+from microduck_sim.virtual.control import DONE, control_path
+from microduck_sim.virtual.faults import inject
+from microduck_sim.virtual.imu_chips import Bno055
+from microduck_sim.virtual.robot import VirtualRobot
+from microduck_sim.virtual.terminal import Terminal
+
+_IDLE_NS = 5_000_000
+_LINGER_S = 1.0
+
+
+class Server:
+    """The servo bus is at `link`, faults go to LINK.control, and a separate IMU is at LINK.imu."""
+
+    def __init__(self, robot: VirtualRobot, link: Path) -> None:
+        self._robot, self._link = robot, link.absolute()
+        self._imu_path = self._link.with_name(f"{self._link.name}.imu")
+        robot.advance(time.monotonic_ns())  # so that a fault's seconds count from now
+        self._bus: Terminal | None = None
+        self._uart: Terminal | None = None
+        self._listeners: dict[socket.socket, Path] = {}
+        self._clients: dict[socket.socket, Path] = {}
+
+    def __enter__(self) -> "Server":
+        link, source = self._link, self._robot.profile.imu.source
+        with contextlib.suppress(OSError), local_socket.connect(control_path(link)):
+            raise MicroduckError(f"a virtual bus is already running at {link}. Stop it first.")
+        for path in (link, self._imu_path, control_path(link)):
+            ours = str(path.readlink()).startswith("/proc/") if path.is_symlink() else None
+            if not (ours or path.is_socket()) and (path.exists() or path.is_symlink()):
+                raise InputError(f"{path} exists, and is not ours to replace. Give another path.")
+        try:
+            link.parent.mkdir(parents=True, exist_ok=True)
+            for path in (
+                control_path(link),
+                *[self._imu_path] * (source not in ("bus", "bno055_uart")),
+            ):
+                self._listeners[local_socket.listen(path)] = path
+            self._uart = Terminal(self._imu_path) if source == "bno055_uart" else None
+            self._bus = Terminal(link)
+        except OSError as error:
+            raise InputError(
+                f"cannot create {link}: {error.strerror}. Give another path."
+            ) from error
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # A driver that is stopping with us still has torque to switch off.
+        deadline_s = time.monotonic() + _LINGER_S
+        while self._bus is not None and self._bus.in_use and time.monotonic() < deadline_s:
+            self.serve_once()
+        for each in (self._bus, self._uart, *self._listeners, *self._clients):
+            if each is not None:
+                each.close()
+        for path in self._listeners.values():
+            path.unlink(missing_ok=True)
+
+    def serve_once(self) -> None:
+        """It waits for at most 5 ms."""
+        robot, now_ns = self._robot, time.monotonic_ns()
+        due_ns = min(robot.wire.next_delivery_ns or now_ns + _IDLE_NS, now_ns + _IDLE_NS)
+        # A terminal that nobody has open is always readable, so it is looked at only in passing.
+        terminals = [each for each in (self._bus, self._uart) if each is not None and each.in_use]
+        hung = self._imu_path if robot.imu.hung else None
+        sockets = [*self._listeners, *(end for end, path in self._clients.items() if path != hung)]
+        waiting: list[Terminal | socket.socket] = [*terminals, *sockets]
+        ready = select.select(waiting, [], [], max(due_ns - now_ns, 0) / NS_PER_S)[0]
+        self._serve_bus(time.monotonic_ns())
+        if self._uart is not None and (data := self._uart.read()) and not robot.imu.hung:
+            assert isinstance(robot.imu_chip, Bno055)
+            self._uart.write(robot.imu_chip.answer_uart(data, robot.now_ns))
+        for end in sockets:
+            if end in ready:
+                self._serve_socket(end)
+
+    def _serve_bus(self, now_ns: int) -> None:
+        robot = self._robot
+        answers = robot.wire.deliver(now_ns)
+        if now_ns < robot.unplugged_until_ns:
+            if self._bus is not None:
+                self._bus.close()
+                self._bus = None
+        else:
+            self._bus = self._bus or Terminal(self._link)
+            if answers:
+                self._bus.write(answers)
+            if data := self._bus.read():
+                robot.hear(data, self._bus.baud, now_ns)
+        if robot.wire.next_delivery_ns is None or now_ns - robot.now_ns >= _IDLE_NS:
+            robot.advance(now_ns)
+
+    def _serve_socket(self, end: socket.socket) -> None:
+        if end in self._listeners:
+            client = end.accept()[0]
+            client.setblocking(False)
+            self._clients[client] = self._listeners[end]
+            return
+        with contextlib.suppress(OSError):
+            if request := end.recv(4096):
+                is_i2c = self._clients[end] == self._imu_path
+                end.send(self._transfer(request) if is_i2c else self._inject(request))
+                return
+        del self._clients[end]
+        end.close()
+
+    def _transfer(self, request: bytes) -> bytes:
+        address, read_size = struct.unpack("<BH", request[:3].ljust(3, b"\0"))
+        data = self._robot.i2c(address, request[3:], read_size, time.monotonic_ns())
+        return b"\0" if data is None else b"\1" + data
+
+    def _inject(self, request: bytes) -> bytes:
+        try:
+            inject(self._robot, request.decode(errors="replace").strip())
+        except InputError as error:
+            return str(error).encode()
+        return DONE
