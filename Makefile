@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-EXTRAS := sim,hub,video,test,lint
+EXTRAS := sim,hardware,hub,video,test,lint
 
 # A sourced ROS install sets ROS_DISTRO. Changing it rebuilds the environment.
 ROS_SOURCE := $(or $(ROS_DISTRO),wheels)

@@ -6,7 +6,7 @@
   <maintainer email="maintainers@microduck.invalid">MicroDuck ROS 2 runtime maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- pip provides msgspec, onnxruntime and mujoco: see docs/install.md. -->
+  <!-- pip provides msgspec, onnxruntime, mujoco and the servo SDKs: see docs/install.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>

@@ -8,7 +8,7 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from microduck_bringup.processes import python_command
+from microduck_bringup.processes import clean_up_after, python_command
 from microduck_bringup.robot import NodeSpec, RobotArguments, nodes_for
 from microduck_core.errors import InputError
 
@@ -56,13 +56,18 @@ def _action(node: NodeSpec) -> Node:
         package, executable, arguments = _PACKAGE, f"{node.name}_node", []
     except (PackageNotFoundError, OSError):  # an editable install is not in the ament index
         package, (executable, *arguments) = None, python_command(node)
+
+    def stop_the_others(event: Any, _context: LaunchContext) -> Shutdown:
+        clean_up_after(node, event.returncode)
+        return Shutdown(reason=f"the {node.name} node ended")
+
     return Node(
         package=package,
         executable=executable,
         arguments=[*arguments, *node.arguments],
         exec_name=node.name,
         output="screen",
-        on_exit=Shutdown(reason=f"the {node.name} node ended") if node.essential else None,
+        on_exit=stop_the_others if node.essential else None,
     )
 
 

@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from microduck_bringup.robot import NodeSpec
 from microduck_core.errors import MicroduckError
@@ -17,6 +17,15 @@ _GRACE_S = 5.0
 def python_command(node: NodeSpec) -> list[str]:
     # -P keeps the user's working folder off the import path.
     return [sys.executable, "-P", "-m", "microduck_bringup.run_node", node.name]
+
+
+def clean_up_after(node: NodeSpec, status: int | None) -> None:
+    """A node cuts torque itself on every way out, but for a signal that kills it."""
+    if node.after_kill and status is not None and status < 0:
+        print(f"the {node.name} node was killed, so its torque is being cut", file=sys.stderr)
+        command = [sys.executable, "-P", "-m", "microduck_bringup", *node.after_kill]
+        # In a session of its own, so that a second Ctrl-C does not cut it short.
+        subprocess.run(command, stdin=subprocess.DEVNULL, start_new_session=True, check=False)
 
 
 def run_together(nodes: Sequence[NodeSpec]) -> int:
@@ -41,10 +50,19 @@ def run_together(nodes: Sequence[NodeSpec]) -> int:
             time.sleep(_POLL_S)
         return 0
     finally:
-        _stop_all([process for _, process in running])
+        _stop_all(running)
 
 
-def _stop_all(processes: Iterable[subprocess.Popen[bytes]]) -> None:
+def _stop_all(running: Sequence[tuple[NodeSpec, subprocess.Popen[bytes]]]) -> None:
+    # The driver goes first, while a virtual bus is still there to hear it.
+    drivers = [(node, process) for node, process in running if node.after_kill]
+    _stop([process for _, process in drivers])
+    for node, process in drivers:
+        clean_up_after(node, process.returncode)
+    _stop([process for _, process in running])
+
+
+def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
     alive = [process for process in processes if process.poll() is None]
     for process in alive:
         process.terminate()

@@ -11,9 +11,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from microduck_core.errors import InputError
+from microduck_core.home import virtual_link
 
 _NAMESPACE = re.compile(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 _MAX_NAMESPACE_LENGTH = 128
+_HAS_NO_USE_FOR = {
+    ("side", "plant"): ("enable", "stroll", "any_policy"),
+    ("side", "policy"): ("viewer", "mjcf", "port", "read_only"),
+    ("backend", "sim"): ("port", "read_only"),
+    ("backend", "virtual"): ("lockstep",),
+    ("backend", "hardware"): ("lockstep", "viewer", "mjcf", "stroll"),
+    ("read_only", True): ("enable",),
+}
 
 
 def _argument(default: object, help_text: str, *choices: str) -> Any:
@@ -22,9 +31,12 @@ def _argument(default: object, help_text: str, *choices: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class RobotArguments:
-    backend: str = _argument("sim", "what stands behind the topics", "sim")
+    backend: str = _argument("sim", "what stands behind the topics", "sim", "virtual", "hardware")
     robot: str = _argument("official", "official, hd1910 or a profile file")
     policy: str = _argument("waddle", "a policy's name or its .onnx file")
+    port: str = _argument("", "the servo bus, if not the profile's; or where a virtual one appears")
+    read_only: bool = _argument(False, "run the sensors and the policy, and write nothing")
+    any_policy: bool = _argument(False, "on hardware, enable a policy that was not made for it")
     side: str = _argument("both", "which nodes to start", "both", "plant", "policy")
     enable: bool = _argument(False, "start the policy as soon as the plant is ready")
     stroll: bool = _argument(False, "wander until something else publishes cmd_vel")
@@ -42,6 +54,8 @@ class NodeSpec:
     name: str
     arguments: list[str]
     essential: bool = True  # its end stops the others
+    # Words for `microduck`, to run if the node is killed and so may have left torque on.
+    after_kill: tuple[str, ...] = ()
 
 
 def checked_namespace(namespace: str) -> str:
@@ -54,29 +68,46 @@ def checked_namespace(namespace: str) -> str:
 
 
 def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
-    if not 0 <= arguments.seed < 2**63:
-        raise InputError(f"the seed is {arguments.seed}. Give a whole number from 0 to 2^63 - 1.")
-    if arguments.side == "plant" and (arguments.enable or arguments.stroll):
-        raise InputError("enable and stroll act on the policy. Give them to the policy's side.")
-    if arguments.side == "policy" and (arguments.viewer or arguments.mjcf):
-        raise InputError("viewer and mjcf act on the simulator. Give them to the plant's side.")
+    _check(arguments)
 
-    def node(name: str, *parameters: str, essential: bool = True) -> NodeSpec:
-        values = {parameter: getattr(arguments, parameter) for parameter in parameters}
-        if name != "sim":
-            values["use_sim_time"] = arguments.lockstep
-        words = ["--parent-pid", str(os.getpid()), *(["--network"] if arguments.network else [])]
-        words += ["--ros-args", "-r", f"__ns:={checked_namespace(arguments.namespace)}"]
+    def words(*parameters: str, **values: object) -> list[str]:
+        values |= {parameter: getattr(arguments, parameter) for parameter in parameters}
+        line = ["--parent-pid", str(os.getpid()), *(["--network"] if arguments.network else [])]
+        line += ["--ros-args", "-r", f"__ns:={checked_namespace(arguments.namespace)}"]
         for key, value in values.items():
             # ROS reads a value as YAML. JSON's quotes keep a path from becoming anything else.
-            words += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
-        return NodeSpec(name, words, essential)
+            line += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+        return line
 
-    nodes = []
-    if arguments.side != "policy":
-        nodes.append(node("sim", "robot", "mjcf", "seed", "lockstep", "viewer", "show_settings"))
+    nodes, simulated = [], ("robot", "mjcf", "seed", "viewer")
+    if arguments.side != "policy" and arguments.backend == "sim":
+        nodes.append(NodeSpec("sim", words(*simulated, "lockstep", "show_settings")))
+    elif arguments.side != "policy":
+        port, device, is_virtual = arguments.port, "", arguments.backend == "virtual"
+        if is_virtual:
+            port = port or str(virtual_link(arguments.namespace))
+            device = f"{port}.imu"
+            nodes.append(NodeSpec("virtual", words(*simulated, link=port)))
+        driver = words("robot", "read_only", "show_settings", port=port, virtual=is_virtual)
+        relax = (
+            () if arguments.read_only else ("relax", f"--robot={arguments.robot}", f"--port={port}")
+        )
+        nodes.append(NodeSpec("driver", driver, after_kill=relax))
+        nodes.append(NodeSpec("imu", words("robot", device=device), essential=False))
     if arguments.side != "plant":
-        nodes.append(node("policy", "robot", "policy", "enable", "show_settings"))
+        parameters = ("robot", "policy", "enable", "any_policy", "show_settings")
+        nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=arguments.lockstep)))
     if arguments.stroll:
-        nodes.append(node("stroll", essential=False))
+        nodes.append(NodeSpec("stroll", words(use_sim_time=arguments.lockstep), essential=False))
     return nodes
+
+
+def _check(arguments: RobotArguments) -> None:
+    if not 0 <= arguments.seed < 2**63:
+        raise InputError(f"the seed is {arguments.seed}. Give a whole number from 0 to 2^63 - 1.")
+    for (name, value), unused in _HAS_NO_USE_FOR.items():
+        for other in unused if getattr(arguments, name) == value else ():
+            if getattr(arguments, other):
+                raise InputError(
+                    f"{other} does not go with {name} {str(value).lower()}. Leave one of them out."
+                )

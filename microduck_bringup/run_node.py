@@ -1,4 +1,4 @@
-"""The entry point of every node: python -m microduck_bringup.run_node sim|policy|stroll"""
+"""The entry point of every node: python -m microduck_bringup.run_node NODE"""
 
 import argparse
 import importlib
@@ -10,6 +10,9 @@ from microduck_core.stopping import StopRequest
 
 _MODULES = {
     "sim": "microduck_sim.node",
+    "virtual": "microduck_sim.virtual.node",
+    "driver": "microduck_drivers.node",
+    "imu": "microduck_drivers.imu.node",
     "policy": "microduck_policy.node",
     "stroll": "microduck_bringup.stroll",
 }
@@ -35,7 +38,9 @@ def main() -> int:
             module.run(runtime)
         return 0
 
-    return exit_status_of(job, f"{arguments.node} node")
+    status = exit_status_of(job, f"{arguments.node} node")
+    stop.ignore_further_signals()
+    return status
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from microduck_bringup.robot import RobotArguments
+
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
@@ -25,8 +27,23 @@ def add_command(
     return parser
 
 
+def add_robot(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--robot", default=RobotArguments.robot, help="official, hd1910 or a profile file"
+    )
+
+
 def report(arguments: argparse.Namespace, data: object, lines: Iterable[str]) -> None:
     print(json.dumps(data, indent=2) if arguments.json else "\n".join(lines))
+
+
+def whole_within(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and len(text) < 30 and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from {low} to {high}")
+        return int(text)
+
+    return parse
 
 
 def number_within(low: float, high: float) -> Callable[[str], float]:

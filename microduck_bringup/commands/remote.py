@@ -4,7 +4,13 @@ import argparse
 import functools
 import sys
 
-from microduck_bringup.commands.common import Commands, add_command, number_within, report
+from microduck_bringup.commands.common import (
+    Commands,
+    add_command,
+    add_robot,
+    number_within,
+    report,
+)
 from microduck_core.errors import InputError
 
 _SERVICES = {
@@ -25,6 +31,12 @@ def add_commands(commands: Commands) -> None:
     for service, summary in _SERVICES.items():
         run = functools.partial(_call, service)
         waiting.append(add_command(commands, service.replace("/", "-"), summary, run))
+    relax = commands.choices["relax"]
+    relax.set_defaults(run=_relax)
+    relax.add_argument(
+        "--port", nargs="?", const="", help="with no driver running: use this bus, or the profile's"
+    )
+    add_robot(relax)
     for parser in (teleop, *waiting):
         parser.add_argument("--namespace", default="", help="the duck's ROS namespace")
         parser.add_argument("--network", action="store_true", help="look on other machines too")
@@ -66,6 +78,17 @@ def _status(arguments: argparse.Namespace) -> int:
         )
         status = status_report(client)
     report(arguments, status, status_lines(status))
+    return 0
+
+
+def _relax(arguments: argparse.Namespace) -> int:
+    if arguments.port is None:
+        return _call("relax", arguments)
+    from microduck_core.profile import load_profile
+    from microduck_drivers.workshop.bench import relax_port
+
+    relax_port(load_profile(arguments.robot), arguments.port)
+    report(arguments, {"success": True, "message": "torque is off"}, ["torque is off"])
     return 0
 
 

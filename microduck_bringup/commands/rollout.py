@@ -7,7 +7,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from microduck_bringup.commands.common import Commands, add_command, number_within, report
+from microduck_bringup.commands.common import (
+    Commands,
+    add_command,
+    add_robot,
+    number_within,
+    report,
+)
 from microduck_bringup.robot import RobotArguments
 from microduck_core.errors import InputError
 
@@ -20,7 +26,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "rollout", "simulate a walk without ROS", _rollout)
     add = parser.add_argument
     add("--policy", default=RobotArguments.policy, help="a policy's name or its .onnx file")
-    add("--robot", default=RobotArguments.robot, help="official, hd1910 or a profile file")
+    add_robot(parser)
     add("--mjcf", type=Path, help="a MuJoCo model to simulate instead of ours")
     add(
         "--cmd",

@@ -10,7 +10,7 @@ from support.probe import PATIENT_LIMITS, Probe
 
 
 @pytest.fixture
-def up(tmp_path):
+def up(tmp_path, virtual_bus):  # so that a bus outlives the nodes on it
     """Start `microduck up`. What it prints is in the process's `log` file."""
     started = []
 
@@ -37,6 +37,23 @@ def up(tmp_path):
     for process in started:
         print(process.log.read_text())
         assert "Traceback" not in process.log.read_text()
+
+
+@pytest.fixture
+def virtual_bus(tmp_path):
+    """Start `microduck virtual-bus`, and return its port."""
+    with contextlib.ExitStack() as stack:
+
+        def start(robot, *faults):
+            link = tmp_path / "the bus"
+            command = [*MICRODUCK, "virtual-bus", "--robot", robot, "--link", link]
+            command += [f"--fault={fault}" for fault in faults]
+            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+            stack.callback(process.terminate)
+            assert b"emulating" in process.stdout.readline()
+            return str(link)
+
+        yield start
 
 
 @pytest.fixture

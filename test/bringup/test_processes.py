@@ -6,12 +6,7 @@ import pytest
 
 from microduck_bringup.robot import RobotArguments, nodes_for
 from microduck_core.discovery import set_discovery_range
-from support.command import microduck
-
-
-def nodes_of(process):
-    children = psutil.Process(process.pid).children(recursive=True)
-    return {child.cmdline()[4]: child for child in children}
+from support.command import microduck, nodes_of
 
 
 def is_gone(process):

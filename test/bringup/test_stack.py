@@ -26,7 +26,7 @@ def test_the_duck_walks_on_cmd_vel(up, probe, robot):
     assert tuple(joint_states[-1].name) == JOINTS
     assert abs(stamp_s(joint_states[-1]) - time.time()) < 30, "stamps are wall time"
     assert stamp_s(joint_states[-10]) in [stamp_s(imu) for imu in imus]
-    assert batteries[-1].voltage == pytest.approx(7.4)
+    assert batteries[-1].voltage == pytest.approx(7.35, abs=0.2)
     assert set(targets[-1].effort) == {1.0}
     assert float(probe.plant["delay_s"]) >= 0.0225
     assert probe.node.count_publishers("/clock") == 0

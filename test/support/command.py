@@ -1,6 +1,9 @@
+import contextlib
 import json
 import subprocess
 import sys
+
+import psutil
 
 MICRODUCK = [sys.executable, "-m", "microduck_bringup"]
 
@@ -12,6 +15,14 @@ def microduck(*words, **options):
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def nodes_of(process):
+    nodes = {}
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess, IndexError):  # one that has just ended
+            nodes[child.cmdline()[4]] = child
+    return nodes
 
 
 def microduck_json(*words):

@@ -1,0 +1,62 @@
+"""microduck virtual-bus | inject"""
+
+import argparse
+from pathlib import Path
+
+from microduck_bringup.commands.common import Commands, add_command, add_robot, whole_within
+from microduck_bringup.robot import checked_namespace
+from microduck_core.home import virtual_link
+from microduck_core.stopping import StopRequest
+
+
+def add_commands(commands: Commands) -> None:
+    bus = add_command(
+        commands, "virtual-bus", "emulate a servo bus for any program to open", _bus, reports=False
+    )
+    add_robot(bus)
+    bus.add_argument("--link", type=Path, required=True, help="where the serial port appears")
+    bus.add_argument("--mjcf", type=Path, help="a MuJoCo model to simulate instead of ours")
+    bus.add_argument("--seed", type=whole_within(0, 2**63), default=0, help="of noise and faults")
+    bus.add_argument(
+        "--fault", action="append", default=[], help="one to start with, as for `microduck inject`"
+    )
+    inject = add_command(
+        commands, "inject", "do something to a virtual bus", _inject, reports=False
+    )
+    inject.add_argument("words", nargs="*", metavar="WORD", help="a fault; give none for the list")
+    inject.add_argument("--link", type=Path, help="(default: that of `up --backend virtual`)")
+    inject.add_argument("--namespace", default="", help="the duck's ROS namespace")
+
+
+def _bus(arguments: argparse.Namespace) -> int:
+    stop = StopRequest()
+    from microduck_core.profile import load_profile
+    from microduck_sim.virtual.faults import inject
+    from microduck_sim.virtual.robot import VirtualRobot
+    from microduck_sim.virtual.server import Server
+
+    profile = load_profile(arguments.robot)
+    robot = VirtualRobot(profile, mjcf=arguments.mjcf, seed=arguments.seed)
+    server = Server(robot, arguments.link)
+    for line in arguments.fault:
+        inject(robot, line)
+    with server:
+        print(
+            f"emulating the {profile.name} robot at {arguments.link}; Ctrl-C stops it", flush=True
+        )
+        while not stop:
+            server.serve_once()
+    return 0
+
+
+def _inject(arguments: argparse.Namespace) -> int:
+    if not arguments.words:
+        from microduck_sim.virtual.faults import usage
+
+        print(usage())
+        return 0
+    from microduck_sim.virtual.control import send_fault
+
+    link = arguments.link or virtual_link(checked_namespace(arguments.namespace))
+    send_fault(link, " ".join(arguments.words))
+    return 0

@@ -1,0 +1,47 @@
+"""Feetech's serial protocol, for the tick."""
+
+from collections.abc import Mapping, Sequence
+
+from microduck_drivers.packets import BROADCAST_ID, Answer
+
+_HEADER = b"\xff\xff"
+_REBOOT, _SYNC_READ, _SYNC_WRITE = 0x08, 0x82, 0x83
+
+
+def _packet(device_id: int, instruction: int, parameters: bytes = b"") -> bytes:
+    body = bytes([device_id, len(parameters) + 2, instruction]) + parameters
+    return _HEADER + body + bytes([~sum(body) & 0xFF])
+
+
+class FeetechPackets:
+    answers_in_chain = False
+
+    def sync_read(self, address: int, size: int, ids: Sequence[int]) -> bytes:
+        return _packet(BROADCAST_ID, _SYNC_READ, bytes([address, size, *ids]))
+
+    def sync_write(self, address: int, rows: Mapping[int, bytes]) -> bytes:
+        size = len(next(iter(rows.values())))
+        data = b"".join(bytes([device_id]) + row for device_id, row in rows.items())
+        return _packet(BROADCAST_ID, _SYNC_WRITE, bytes([address, size]) + data)
+
+    def reboot(self, device_id: int) -> bytes:
+        return _packet(device_id, _REBOOT)
+
+    def reply_bytes(self, size: int, count: int) -> int:
+        return count * (size + 6)
+
+    def answers(self, received: bytes, size: int, count: int) -> dict[int, Answer]:
+        found, start = {}, received.find(_HEADER)
+        while 0 <= start <= len(received) - size - 6:
+            frame = received[start + 2 : start + size + 6]
+            after = start + size + 6
+            # A frame that was cut short, run together with the next, passes the sum one time in
+            # 256. Its end then lies inside that next frame, which shows in what follows.
+            ends_cleanly = _HEADER.startswith(received[after : after + 2])
+            sound = frame[0] < BROADCAST_ID and frame[1] == size + 2 and sum(frame) & 0xFF == 0xFF
+            if sound and ends_cleanly:
+                found[frame[0]] = Answer(frame[2], frame[3:-1])
+                start = received.find(_HEADER, after)
+            else:
+                start = received.find(_HEADER, start + 1)
+        return found

@@ -1,0 +1,107 @@
+"""From a chip's readings to trunk-frame samples, leaving out what cannot be true."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from microduck_core import rotations
+from microduck_core.joints import TICK_S, Array
+from microduck_core.signals import NS_PER_S, ImuSample
+from microduck_core.wiring import Imu
+from microduck_drivers.imu.reading import ChipReading
+
+_WARM_UP_READINGS = 25
+_FROZEN_NS = NS_PER_S // 2  # a single repeat is normal
+_SPIKE_RAD_S = 6.0
+_MAX_BRIDGE_S = 0.2  # over a longer gap the gyro says nothing about the attitude
+_DOUBT_DEG_S = 200  # how fast the gyro's account loses its worth, past the first tick of a gap
+_TRUST_THE_CHIP_AFTER_NS = 2 * NS_PER_S
+
+
+@dataclass
+class Rejections:
+    corrupt: int = 0
+    gyro_spikes: int = 0
+    attitude_jumps: int = 0
+
+
+class ImuFilter:
+    """A sound reading passes unchanged, so the filter adds no delay."""
+
+    def __init__(self, imu: Imu) -> None:
+        self.rejections = Rejections()
+        self.trouble = "the IMU has not been read yet"
+        mount = np.array(imu.mount) / math.hypot(*imu.mount)
+        self._unmount, self._to_trunk = rotations.inverse(mount), rotations.to_matrix(mount)
+        self._bias_rad_s, self._max_jump_deg = np.array(imu.gyro_bias_rad_s), imu.max_jump_deg
+        self._reading: ChipReading | None = None
+        self._sample: ImuSample | None = None
+        self._changed_ns = self._agreed_ns = self._sound_readings = 0
+        self._spike_rad_s: Array | None = None
+
+    def accept(self, reading: ChipReading, stamp_ns: int) -> ImuSample | None:
+        """None means that there is no sample to pass on, and `trouble` then says why."""
+        if not any(reading.quaternion):
+            self._sound_readings, self._sample = 0, None
+            return self._refuse("the IMU's fusion is not running; if that lasts, check imu.board")
+        length = math.hypot(*reading.quaternion)
+        if not abs(length - 1) <= 0.01:
+            self.rejections.corrupt += 1
+            return self._refuse("the IMU sends corrupt data")
+        if reading == self._reading:
+            if stamp_ns - self._changed_ns >= _FROZEN_NS:
+                return self._refuse("the IMU is frozen: it repeats one reading")
+            last = self._sample
+            if self.trouble or last is None:
+                return None
+            return ImuSample(stamp_ns, last.orientation, last.gyro_rad_s)
+        self._reading, self._changed_ns = reading, stamp_ns
+        sample = self._checked(
+            ImuSample(
+                stamp_ns,
+                rotations.multiply(np.array(reading.quaternion) / length, self._unmount),
+                self._to_trunk @ (reading.gyro_rad_s - self._bias_rad_s),
+            )
+        )
+        if sample is None:
+            return self._refuse("the IMU's gyro sends spikes")
+        self._sample = sample
+        self._sound_readings += 1
+        if self._sound_readings < _WARM_UP_READINGS:
+            return self._refuse("the IMU is still settling")
+        self.trouble = ""
+        return sample
+
+    def _refuse(self, trouble: str) -> ImuSample | None:
+        self.trouble = trouble
+        return None
+
+    def _checked(self, new: ImuSample) -> ImuSample | None:
+        last, spike_rad_s, self._spike_rad_s = self._sample, self._spike_rad_s, None
+        gap_s = math.inf if last is None else (new.stamp_ns - last.stamp_ns) / NS_PER_S
+        if last is None or gap_s > _MAX_BRIDGE_S or self._sound_readings < _WARM_UP_READINGS:
+            self._agreed_ns = new.stamp_ns
+            return new
+
+        def turned_by(gyro_rad_s: Array) -> Array:
+            turn = rotations.from_rotation_vector(gyro_rad_s * gap_s)
+            return rotations.multiply(last.orientation, turn)
+
+        expected = turned_by((last.gyro_rad_s + new.gyro_rad_s) / 2)
+        jump_deg = rotations.angle_between_deg(expected, new.orientation)
+        if math.dist(new.gyro_rad_s, last.gyro_rad_s) > _SPIKE_RAD_S:
+            repeated = (
+                spike_rad_s is not None and math.dist(new.gyro_rad_s, spike_rad_s) <= _SPIKE_RAD_S
+            )
+            steady_deg = rotations.angle_between_deg(turned_by(last.gyro_rad_s), new.orientation)
+            if steady_deg < jump_deg and not repeated:
+                self.rejections.gyro_spikes += 1
+                self._spike_rad_s = new.gyro_rad_s
+                return None
+        allowed_deg = self._max_jump_deg + _DOUBT_DEG_S * max(gap_s - TICK_S, 0)
+        if jump_deg > allowed_deg and new.stamp_ns - self._agreed_ns < _TRUST_THE_CHIP_AFTER_NS:
+            self.rejections.attitude_jumps += 1
+            return ImuSample(new.stamp_ns, expected, new.gyro_rad_s)
+        self._agreed_ns = new.stamp_ns
+        return new

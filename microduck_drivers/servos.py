@@ -1,0 +1,69 @@
+"""A robot's servo bus, with everything that its profile implies."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from microduck_core.joints import JOINTS
+from microduck_core.plant import PlantError
+from microduck_core.profile import Profile
+from microduck_drivers.bus import Bus
+from microduck_drivers.dynamixel_packets import ERROR_NUMBER, DynamixelPackets
+from microduck_drivers.feetech_packets import FeetechPackets
+from microduck_drivers.link import Link, LinkError
+from microduck_drivers.packets import Answer
+from microduck_drivers.registers import Registers
+from microduck_drivers.tables import TABLES, Register
+from microduck_drivers.units import Units
+
+_FEETECH_ENCODER_ALARM = 0x02
+_TRIES = 2
+
+
+class Servos:
+    def __init__(self, profile: Profile, link: Link) -> None:
+        is_feetech = profile.servo.is_feetech
+        self.profile, self.link = profile, link
+        self.table, self.units = TABLES[profile.servo.model], Units(profile)
+        self.ids = self.units.ids
+        self.bus = Bus(link, FeetechPackets() if is_feetech else DynamixelPackets(), self.ids)
+        self.registers = Registers(link, is_feetech)
+        self.imu_id = profile.imu.id if profile.imu.source == "bus" else None
+        # The boards expect to answer first.
+        self.tick_ids = self.ids if self.imu_id is None else [self.imu_id, *self.ids]
+        self._timeout_s = profile.bus.read_timeout_s
+
+    def named(self, ids: Collection[int]) -> str:
+        names = dict(zip(self.ids, JOINTS, strict=True))
+        return ", ".join(f"{names.get(each, 'the IMU board')} (id {each})" for each in ids)
+
+    def read_state(self) -> dict[int, bytes]:
+        answers = self.bus.read(self.table.state, self.tick_ids, self._timeout_s)
+        return self._data(answers, _FEETECH_ENCODER_ALARM)
+
+    def read(self, block: Register, timeout_s: float) -> dict[int, bytes]:
+        return self._data(self.bus.read(block, self.ids, timeout_s))
+
+    def write_checked(self, block: Register, rows: Mapping[int, bytes]) -> list[int]:
+        """Write, read back, and return the ids that did not confirm."""
+        for _ in range(_TRIES):
+            self.bus.write(block.address, rows)
+            found = self._data(self.bus.read_whoever_answers(block, list(rows), self._timeout_s))
+            if not (rows := {each: row for each, row in rows.items() if found.get(each) != row}):
+                break
+        return list(rows)
+
+    def same_rows(self, data: bytes, ids: Iterable[int] | None = None) -> dict[int, bytes]:
+        return dict.fromkeys(self.ids if ids is None else ids, data)
+
+    def cut_torque(self) -> None:
+        """One broadcast reaches every servo, whichever of them has failed."""
+        try:
+            unconfirmed = self.write_checked(self.table.torque, self.same_rows(b"\0"))
+        except LinkError as error:
+            raise PlantError(f"torque may still be on, so cut the power: {error}") from error
+        if unconfirmed:
+            who = "no servo answers" if unconfirmed == self.ids else self.named(unconfirmed)
+            raise PlantError(f"torque-off was sent but not confirmed ({who}); cut the power")
+
+    def _data(self, answers: Mapping[int, Answer], feetech_alarms: int = 0) -> dict[int, bytes]:
+        bad = feetech_alarms if self.profile.servo.is_feetech else ERROR_NUMBER
+        return {each: answer.data for each, answer in answers.items() if not answer.status & bad}

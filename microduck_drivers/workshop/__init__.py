@@ -1,0 +1,1 @@
+"""Bringing up a new robot, with no ROS: scan, set up servos, calibrate and diagnose."""

@@ -1,0 +1,70 @@
+"""Measuring joint zeros and directions, and how the IMU is mounted."""
+
+import math
+
+import numpy as np
+
+from microduck_core.description import load_body
+from microduck_core.documents import Document
+from microduck_core.errors import MicroduckError
+from microduck_core.joints import Array
+from microduck_core.rotations import from_matrix
+from microduck_drivers.imu.reading import Chip
+from microduck_drivers.servos import Servos
+from microduck_drivers.workshop.bench import Guide, StillImu, read_still_imu
+from microduck_drivers.workshop.by_hand import TRIES, watch_stroke
+
+_CLOSED_MOUTH_DEG = -5
+_TIP_DEG = (25, 135)
+
+
+def calibrate_joint(servos: Servos, guide: Guide, joint: str) -> Document:
+    turn = servos.profile.servo.counts_per_turn
+    zero, sign = watch_stroke(servos, guide, joint)
+    if joint == "mouth":
+        zero = round(zero - sign * _CLOSED_MOUTH_DEG * turn / 360) % turn
+    ranges_deg = {link.hinge.name: link.hinge.range_deg for link in load_body().links if link.hinge}
+    ends = [zero + sign * end_deg * turn / 360 for end_deg in ranges_deg.get(joint, (-5, 30))]
+    if not 0 <= min(ends) <= max(ends) < turn:
+        guide.say(
+            f"warning: {joint} has its zero at count {zero}, so the servo's one turn ends inside "
+            f"the joint's range. Refit its horn with zero nearer {turn // 2}."
+        )
+    return {"sign": sign, "zero": zero}
+
+
+def calibrate_imu(servos: Servos, chip: Chip | None, guide: Guide) -> Document:
+    level = _still_pose(servos, chip, guide, "rest the duck upright, with its trunk level")
+    for _ in range(TRIES):
+        tipped = _still_pose(
+            servos, chip, guide, "tip the trunk straight forwards by 45 to 90 degrees, and rest it"
+        )
+        tip_deg = math.degrees(math.acos(np.clip(level.down @ tipped.down, -1, 1)))
+        if _TIP_DEG[0] <= tip_deg <= _TIP_DEG[1]:
+            return {
+                "mount": _rounded(mount_from(level.down, tipped.down)),
+                "gyro_bias_rad_s": _rounded((level.gyro_rad_s + tipped.gyro_rad_s) / 2),
+            }
+        guide.say(f"The IMU tipped by {tip_deg:.0f} degrees.")
+    raise MicroduckError("the IMU did not tip with the trunk. Check that it is fixed to it.")
+
+
+def mount_from(level_down: Array, tipped_down: Array) -> Array:
+    """Tipping forwards swings gravity from the trunk's -z towards its +x."""
+    up = -level_down
+    left = np.cross(up, tipped_down)
+    left /= np.linalg.norm(left)
+    return from_matrix(np.array([np.cross(left, up), left, up]))
+
+
+def _still_pose(servos: Servos, chip: Chip | None, guide: Guide, pose: str) -> StillImu:
+    for _ in range(TRIES):
+        guide.ask(f"imu: {pose}. Press Enter, and keep it still for 2 s.")
+        if (still := read_still_imu(servos, chip)).was_still:
+            return still
+        guide.say("The duck moved.")
+    raise MicroduckError("the IMU never came to rest. Prop the duck up instead of holding it.")
+
+
+def _rounded(values: Array) -> list[float]:
+    return [round(value, 5) + 0.0 for value in values.tolist()]

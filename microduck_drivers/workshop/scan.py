@@ -1,0 +1,46 @@
+"""Finding what is connected: ports, protocols, baud rates and ids."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from serial.tools import list_ports
+
+from microduck_drivers.link import Link, LinkError
+from microduck_drivers.registers import Registers
+from microduck_drivers.tables import TABLES
+
+_FAMILIES = {"dynamixel": TABLES["xl330"], "feetech": TABLES["hd1910"]}
+_MODELS = {table.model_number: name for name, table in TABLES.items()}
+
+
+class Device(NamedTuple):
+    port: str
+    protocol: str
+    baud: int
+    id: int
+    model_number: int
+    model: str
+
+
+def candidate_ports(usual_port: str) -> list[str]:
+    """Other built-in UARTs are left alone: one may be the console."""
+    ports = sorted(port.device for port in list_ports.comports() if port.vid is not None)
+    is_new = os.path.exists(usual_port) and os.path.realpath(usual_port) not in ports
+    return [usual_port, *ports] if is_new else ports
+
+
+def scan(link: Link, bauds: Sequence[int] = ()) -> Iterator[Device]:
+    """It only reads. With no `bauds`, it tries all that each family supports."""
+    for protocol, table in _FAMILIES.items():
+        for baud in bauds or sorted(table.baud_codes, key=lambda baud: baud != 1_000_000):
+            try:
+                link.set_baud(baud)
+            except LinkError:
+                if bauds or not link.is_open:
+                    raise
+                continue  # not every adapter has every rate
+            for device_id, number in Registers(link, protocol == "feetech").scan().items():
+                yield Device(
+                    link.port, protocol, baud, device_id, number, _MODELS.get(number, "unknown")
+                )
