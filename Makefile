@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-EXTRAS := sim,hardware,hub,video,test,lint
+EXTRAS := sim,hardware,hub,plot,video,test,lint
 
 # A sourced ROS install sets ROS_DISTRO. Changing it rebuilds the environment.
 ROS_SOURCE := $(or $(ROS_DISTRO),wheels)
@@ -10,6 +10,8 @@ READY := $(VENV)/.ready-$(ROS_SOURCE)
 VIEWER_IF_POSSIBLE = $(shell $(BIN)/python -c \
 	'from microduck_sim.viewer import can_open_window as can; print("--viewer" * can())')
 ARGS ?= $(VIEWER_IF_POSSIBLE)
+# These alone must reach every branch of the guard and the supervisor.
+SAFETY_TESTS := test/core test/policy/test_cutoffs.py test/policy/test_supervisor.py
 
 .PHONY: run setup lint test
 
@@ -24,8 +26,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+test: export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 test: lint
-	ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST $(BIN)/python -m pytest
+	$(BIN)/coverage run -m pytest $(SAFETY_TESTS)
+	$(BIN)/coverage report
+	$(BIN)/python -m pytest $(addprefix --ignore=,$(SAFETY_TESTS))
 
 $(READY): setup.py Makefile $(wildcard requirements/*.txt)
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' || \

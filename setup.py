@@ -25,7 +25,8 @@ setup(
     ],
     install_requires=["msgspec>=0.18", "numpy>=1.26", "onnxruntime>=1.17", "pyyaml>=6"],
     extras_require={
-        "sim": ["mujoco>=4.2,<5"],
+        "sim": ["mujoco>=4.2,<5", "tqdm"],
+        "plot": ["matplotlib>=3.6"],
         "hardware": ["dynamixel-sdk>=4,<5", "feetech-servo-sdk==1.0.0", "pyserial>=3.5", "smbus2"],
         "hub": ["huggingface_hub>=1.0"],
         "video": ["imageio-ffmpeg>=0.5"],
@@ -36,8 +37,15 @@ setup(
             *(f"ros-jazzy-{name}==5.3.6" for name in ROS_MESSAGES),
         ],
         # colcon runs pytest only if it is named here. launch_testing breaks on later ones.
-        "test": ["pytest<8.4", "colorama", "onnx>=1.16", "psutil"],
-        "lint": ["import-linter>=2", "mypy>=2", "ruff>=0.17", "types-pyserial", "types-PyYAML"],
+        "test": ["pytest<8.4", "colorama", "coverage", "onnx>=1.16", "psutil"],
+        "lint": [
+            "import-linter>=2",
+            "mypy>=2",
+            "ruff>=0.17",
+            "types-pyserial",
+            "types-PyYAML",
+            "types-tqdm",
+        ],
     },
     entry_points={
         "console_scripts": [

@@ -16,11 +16,12 @@ from microduck_core.home import virtual_link
 _NAMESPACE = re.compile(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 _MAX_NAMESPACE_LENGTH = 128
 _HAS_NO_USE_FOR = {
-    ("side", "plant"): ("enable", "stroll", "any_policy"),
+    ("side", "plant"): ("enable", "stroll", "any_policy", "predictor"),
     ("side", "policy"): ("viewer", "mjcf", "port", "read_only"),
     ("backend", "sim"): ("port", "read_only"),
     ("backend", "virtual"): ("lockstep",),
     ("backend", "hardware"): ("lockstep", "viewer", "mjcf", "stroll"),
+    ("compensation", "off"): ("predictor",),
     ("read_only", True): ("enable",),
 }
 
@@ -37,6 +38,8 @@ class RobotArguments:
     port: str = _argument("", "the servo bus, if not the profile's; or where a virtual one appears")
     read_only: bool = _argument(False, "run the sensors and the policy, and write nothing")
     any_policy: bool = _argument(False, "on hardware, enable a policy that was not made for it")
+    compensation: str = _argument("on", "make up for too little or too much delay", "on", "off")
+    predictor: str = _argument("", "a delay predictor's file, if not the cached one")
     side: str = _argument("both", "which nodes to start", "both", "plant", "policy")
     enable: bool = _argument(False, "start the policy as soon as the plant is ready")
     stroll: bool = _argument(False, "wander until something else publishes cmd_vel")
@@ -95,7 +98,8 @@ def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
         nodes.append(NodeSpec("driver", driver, after_kill=relax))
         nodes.append(NodeSpec("imu", words("robot", device=device), essential=False))
     if arguments.side != "plant":
-        parameters = ("robot", "policy", "enable", "any_policy", "show_settings")
+        parameters: tuple[str, ...] = ("robot", "policy", "enable", "any_policy", "show_settings")
+        parameters += ("compensation", "predictor", "mjcf")
         nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=arguments.lockstep)))
     if arguments.stroll:
         nodes.append(NodeSpec("stroll", words(use_sim_time=arguments.lockstep), essential=False))

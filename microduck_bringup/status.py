@@ -12,13 +12,26 @@ def status_report(client: DuckClient) -> dict[str, Any]:
         report["plant"] = {
             "torque_on": plant.torque_on,
             "fault": plant.fault or None,
-            "delay_s": plant.delay_s,
+            "backend": plant.backend,
+            "refusal": plant.refusal or None,
+            "delay_s": plant.delay and plant.delay.median_s,
+            "delay_spread_s": plant.delay and plant.delay.spread_s,
+            "delay_worst_s": plant.delay and plant.delay.worst_s,
+            "held_to_s": plant.held_to_s,
+            "hottest_joint": plant.hottest_joint or None,
+            "hottest_c": plant.hottest_c,
             "battery_v": None if client.battery_v is None else round(client.battery_v, 2),
             "missed_ticks": plant.missed_ticks,
             "rejected_commands": plant.rejected_commands,
             "last_rejection": plant.last_rejection or None,
         }
     return report
+
+
+def _delay_text(plant: dict[str, Any]) -> str:
+    median, spread, worst = (plant[f"delay{key}_s"] * 1000 for key in ("", "_spread", "_worst"))
+    held = ", held steady" if plant["held_to_s"] else ""
+    return f"{median:.1f} ms{held} (spread {spread:.1f}, worst {worst:.1f})"
 
 
 def status_lines(report: dict[str, Any]) -> list[str]:
@@ -29,9 +42,11 @@ def status_lines(report: dict[str, Any]) -> list[str]:
     else:
         rows["torque"] = "on" if plant["torque_on"] else "off"
         rows["fault"] = plant["fault"] or "none in the plant"
-        rows["delay"] = (
-            "no commands" if plant["delay_s"] is None else f"{plant['delay_s'] * 1000:.1f} ms"
-        )
+        if plant["refusal"] and not plant["torque_on"]:
+            rows["torque"] += f"; it would be refused: {plant['refusal']}"
+        rows["delay"] = "no commands" if plant["delay_s"] is None else _delay_text(plant)
+        if plant["hottest_joint"]:
+            rows["hottest"] = f"{plant['hottest_joint']}, at {plant['hottest_c']:.0f} C"
         rows["battery"] = "unknown" if plant["battery_v"] is None else f"{plant['battery_v']:.1f} V"
         rows["ticks"] = (
             f"{plant['missed_ticks']} missed, {plant['rejected_commands']} commands rejected"

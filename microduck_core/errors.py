@@ -6,6 +6,8 @@ from collections.abc import Callable
 # Top-level module -> the extra of this package that installs it.
 _EXTRAS = {
     "mujoco": "sim",
+    "tqdm": "sim",
+    "matplotlib": "plot",
     "huggingface_hub": "hub",
     "imageio_ffmpeg": "video",
     **dict.fromkeys(("serial", "dynamixel_sdk", "scservo_sdk", "smbus2"), "hardware"),

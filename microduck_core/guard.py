@@ -1,12 +1,13 @@
 """The only code that writes to a servo. It trusts nothing above it."""
 
-import statistics
 from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 
 from microduck_core.command_check import TRAVEL_RAD, flaw_in
+from microduck_core.falls import FallDetector, Lasting
+from microduck_core.hold import Hold
 from microduck_core.joints import JOINT_INDEX, JOINTS, RATE_HZ, Array
 from microduck_core.plant import Plant, PlantError
 from microduck_core.profile import Profile
@@ -15,9 +16,9 @@ from microduck_core.signals import NS_PER_S, Command, Reply, Sample, Targets
 
 
 class Guard:
-    """Checks commands, holds each until `hold_s` after its sample, and latches faults."""
+    """Checks commands, holds each until it is due, and latches faults."""
 
-    def __init__(self, plant: Plant, profile: Profile, hold_s: float = 0.0) -> None:
+    def __init__(self, plant: Plant, profile: Profile) -> None:
         self.on_write: Callable[[Targets], None] = lambda _targets: None
         self.torque_on = False
         self.fault = ""
@@ -28,17 +29,17 @@ class Guard:
         self._plant = plant
         self._servo = profile.servo
         self._limits = profile.limits
-        self._hold_ns = round(hold_s * NS_PER_S)
+        self.hold = Hold(plant.servo_delay_s, profile.limits.max_delay_s)
+        self._falls, self._stiff_in_a_fall = FallDetector(profile.limits), Lasting()
         self._sample: Sample | None = None
         self._lost_in_a_row = self._without_imu_in_a_row = 0
         self._issued_ns: deque[int] = deque(maxlen=int(self._limits.max_delay_s * RATE_HZ) + 2)
         self._waiting: deque[tuple[int, Command]] = deque()
-        self.answered_ns = -1  # the stamp of the newest command accepted
-        self.unanswered_samples: int | None = None  # None until somebody commands
-        self._delays_ns: deque[int] = deque(maxlen=RATE_HZ)
+        self._answered_ns = -1  # the stamp of the newest command accepted
+        self._unanswered_samples: int | None = None  # None until somebody commands
         self._landing: RestDetector | None = None
-        self._goals_rad = np.zeros(len(JOINTS))
-        self._stiffness = np.zeros(len(JOINTS))
+        self.goals_rad = np.zeros(len(JOINTS))
+        self.stiffness = np.zeros(len(JOINTS))
         self._gains = np.zeros(len(JOINTS))
 
     @property
@@ -46,11 +47,8 @@ class Guard:
         return self._waiting[0][0] if self._waiting else None
 
     @property
-    def delay_s(self) -> float | None:
-        """The median time from sample to motor, over the last 50 commands."""
-        if not self._delays_ns:
-            return None
-        return statistics.median(self._delays_ns) / NS_PER_S + self._plant.servo_delay_s
+    def takes_commands(self) -> bool:
+        return self.torque_on and not self.fault
 
     def observe(self, sample: Sample) -> None:
         """Note a sample that is about to go out."""
@@ -59,12 +57,12 @@ class Guard:
         now_s = sample.stamp_ns / NS_PER_S
         self._lost_in_a_row = 0
         self._without_imu_in_a_row = 0 if sample.imu else self._without_imu_in_a_row + 1
-        if self.torque_on and not self.fault and (fault := self._fault_in(sample)):
+        if self.takes_commands and (fault := self._fault_in(sample)):
             self.fault = fault
             self._drop_commands()
             self._landing = RestDetector(self._limits, now_s)
-        if self.unanswered_samples is not None:
-            self.unanswered_samples += 1
+        if self._unanswered_samples is not None:
+            self._unanswered_samples += 1
         if self._landing is not None:
             if self._landing.is_at_rest(sample.imu, now_s):
                 self.relax(sample.stamp_ns)
@@ -81,7 +79,7 @@ class Guard:
 
     def submit(self, command: Command, now_ns: int) -> bool:
         """Queue a command, and say whether it was accepted."""
-        if self.fault or not self.torque_on:
+        if not self.takes_commands:
             return False
         flaw = flaw_in(command, self._servo.holding_stiffness)
         flaw = flaw or self._stamp_flaw(command.stamp_ns, now_ns)
@@ -90,18 +88,23 @@ class Guard:
             self.rejected_commands += 1
             self.last_rejection = flaw
             return False
-        self.answered_ns = command.stamp_ns
-        self.unanswered_samples = 0
-        self._waiting.append((max(command.stamp_ns + self._hold_ns, now_ns), command))
+        self._answered_ns = command.stamp_ns
+        self._unanswered_samples = 0
+        due_ns = self.hold.due_ns(command.stamp_ns, now_ns, self._plant.condition.bus_busy_s)
+        if self._is_soft(command.stiffness):  # a falling duck cannot wait for the hold
+            due_ns = now_ns
+        if self._waiting and self._waiting[-1][0] > due_ns:
+            self._waiting = deque((min(due, due_ns), older) for due, older in self._waiting)
+        self._waiting.append((due_ns, command))
         return True
 
     def write_due(self, now_ns: int) -> None:
         while self._waiting and self._waiting[0][0] <= now_ns:
             due_ns, command = self._waiting.popleft()
             named = [JOINT_INDEX[joint] for joint in command.joints]
-            goals_rad, stiffness = self._goals_rad.copy(), self._stiffness.copy()
+            goals_rad, stiffness = self.goals_rad.copy(), self.stiffness.copy()
             goals_rad[named], stiffness[named] = command.positions_rad, command.stiffness
-            self._delays_ns.append(self._write(goals_rad, stiffness, due_ns) - command.stamp_ns)
+            self.hold.note_written(command.stamp_ns, self._write(goals_rad, stiffness, due_ns))
 
     def power(self, now_ns: int) -> Reply:
         """Switch torque on, holding the measured pose."""
@@ -125,19 +128,21 @@ class Guard:
             self.relax(now_ns)
             return Reply(False, self.fault)
         self.torque_on = True
+        self._answered_ns = sample.stamp_ns - 1  # commands from before may still be on their way
         return Reply(True, "torque is on")
 
     def relax(self, now_ns: int) -> Reply:
         self._drop_commands()
         self._landing = None
+        self._falls, self._stiff_in_a_fall = FallDetector(self._limits), Lasting()
         self.torque_on = False
-        self._stiffness = np.zeros(len(JOINTS))
+        self.stiffness = np.zeros(len(JOINTS))
         try:
             self._plant.set_torque(False)
         except PlantError as error:
             return Reply(False, str(error))
         finally:
-            self.on_write(Targets(now_ns, self._goals_rad, self._stiffness))
+            self.on_write(Targets(now_ns, self.goals_rad, self.stiffness))
         return Reply(True, "torque is off")
 
     def estop(self, now_ns: int) -> Reply:
@@ -166,16 +171,24 @@ class Guard:
             return condition.fault
         if self._without_imu_in_a_row > limits.lost_reads:
             return condition.imu_trouble or "the IMU is silent"
+        if sample.imu is not None:
+            fall = self._falls.verdict(sample.imu)
+            is_stiff = bool(fall) and not self._is_soft(self.stiffness)
+            if self._stiff_in_a_fall.has_lasted(is_stiff, limits.guard_fall_s, sample.stamp_ns):
+                return f"the duck is falling ({fall}), and nothing has softened it"
         # Counted in samples, so that a stall of the plant itself is not blamed on the policy.
-        if (self.unanswered_samples or 0) >= limits.command_silence_s * RATE_HZ:
+        if (self._unanswered_samples or 0) >= limits.command_silence_s * RATE_HZ:
             why = f" (last rejection: {self.last_rejection})" * self._newest_was_rejected
             return f"no valid command for {limits.command_silence_s * 1000:.0f} ms{why}"
         return ""
 
+    def _is_soft(self, stiffness: Array) -> bool:
+        return bool(stiffness.max() <= self._servo.soft_stiffness)
+
     def _stamp_flaw(self, stamp_ns: int, now_ns: int) -> str:
         if stamp_ns not in self._issued_ns:
             return "its stamp is not that of a recent sample: copy the stamp of joint_states"
-        if stamp_ns <= self.answered_ns:
+        if stamp_ns <= self._answered_ns:
             return "that sample or a newer one is already answered"
         if now_ns - stamp_ns > self._limits.max_delay_s * NS_PER_S:
             return f"it came {(now_ns - stamp_ns) / 1e6:.0f} ms after its sample"
@@ -183,20 +196,20 @@ class Guard:
 
     def _drop_commands(self) -> None:
         self._waiting.clear()
-        self._delays_ns.clear()
-        self.unanswered_samples = None
+        self.hold.forget()
+        self._unanswered_samples = None
 
     def _aim_at_measured(self, sample: Sample, stiffness: float, due_ns: int) -> None:
         measured_rad = sample.positions_rad
-        goals_rad = np.where(np.abs(measured_rad) <= TRAVEL_RAD, measured_rad, self._goals_rad)
+        goals_rad = np.where(np.abs(measured_rad) <= TRAVEL_RAD, measured_rad, self.goals_rad)
         self._write(goals_rad, np.full(len(JOINTS), stiffness), due_ns)
 
     def _write(self, goals_rad: Array, stiffness: Array, due_ns: int) -> int:
         written_ns = self._plant.write_targets(goals_rad, due_ns)
-        if not np.array_equal(stiffness, self._stiffness):
+        if not np.array_equal(stiffness, self.stiffness):
             # The firmware takes whole numbers.
             self._gains = np.maximum(np.round(stiffness * self._servo.walking_gain), 1)
             self._plant.set_gains(self._gains)
-        self._goals_rad, self._stiffness = goals_rad, stiffness
+        self.goals_rad, self.stiffness = goals_rad, stiffness
         self.on_write(Targets(written_ns, goals_rad, self._gains / self._servo.walking_gain))
         return written_ns

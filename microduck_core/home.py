@@ -10,13 +10,12 @@ def home_folder() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "microduck"
 
 
-def running_file(kind: str, namespace: str) -> Path:
-    """A path that belongs to one duck while it runs."""
+def duck_key(namespace: str) -> str:
+    """What tells one running duck from another, fit for a file's name."""
     domain_id = os.environ.get("ROS_DOMAIN_ID") or "0"
-    name = "-".join([kind, domain_id, *filter(None, namespace.split("/"))])
-    return home_folder() / "run" / name
+    return "-".join([domain_id, *filter(None, namespace.split("/"))])
 
 
 def virtual_link(namespace: str) -> Path:
     """Where a duck's virtual bus appears, unless the user names a place."""
-    return running_file("bus", namespace)
+    return home_folder() / "run" / f"bus-{duck_key(namespace)}"

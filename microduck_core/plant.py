@@ -23,6 +23,7 @@ class Condition:
     loss: str = ""  # why the newest read was lost
     imu_trouble: str = ""  # why samples come without the IMU
     warning: str = ""
+    bus_busy_s: float = 0.0  # how long its reads keep the bus after a tick
     temperatures_c: Array = field(default_factory=lambda: np.full(len(JOINTS), np.nan))
     voltages_v: Array = field(default_factory=lambda: np.full(len(JOINTS), np.nan))
     servo_faults: list[str] = field(default_factory=lambda: [""] * len(JOINTS))

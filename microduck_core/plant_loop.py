@@ -2,16 +2,18 @@
 
 import secrets
 
+import numpy as np
+
 from microduck_core.guard import Guard
-from microduck_core.joints import TICK_NS
+from microduck_core.joints import JOINTS, TICK_NS
 from microduck_core.plant import Plant
 from microduck_core.profile import Profile
-from microduck_core.signals import PlantStatus, Sample
+from microduck_core.signals import Command, PlantStatus, Sample
 
 
 class PlantLoop:
-    def __init__(self, plant: Plant, profile: Profile, start_ns: int, hold_s: float = 0.0) -> None:
-        self.guard = Guard(plant, profile, hold_s)
+    def __init__(self, plant: Plant, profile: Profile, start_ns: int) -> None:
+        self.guard = Guard(plant, profile)
         self.next_tick_ns = start_ns
         self.samples = self.lost_reads = 0
         self.plant = plant
@@ -26,28 +28,37 @@ class PlantLoop:
 
     @property
     def status(self) -> PlantStatus:
-        guard = self.guard
+        guard, temperatures_c = self.guard, np.fmax(self.plant.condition.temperatures_c, 0)
+        hottest = int(temperatures_c.argmax())
         return PlantStatus(
             torque_on=guard.torque_on,
             fault=guard.fault,
             resets=guard.resets,
             epoch=self._epoch,
-            delay_s=guard.delay_s,
+            delay=guard.hold.figures,
+            held_to_s=guard.hold.held_to_s,
             missed_ticks=self._missed_ticks,
             rejected_commands=guard.rejected_commands,
             last_rejection=guard.last_rejection,
             refusal=self.plant.condition.refusal,
             robot=self._build,
+            hottest_joint=JOINTS[hottest] if temperatures_c[hottest] else "",
+            hottest_c=float(temperatures_c[hottest]) or None,
         )
+
+    def submit(self, command: Command, now_ns: int) -> None:
+        self.guard.submit(command, now_ns)
+
+    def newest_tick_ns(self, now_ns: int) -> int:
+        return now_ns - (now_ns - self.next_tick_ns) % TICK_NS
 
     def run_due(self, now_ns: int) -> Sample | None:
         """Do what is due, and return a sample if there is one to publish."""
         if now_ns < self.next_tick_ns:
             self.guard.write_due(now_ns)
             return None
-        missed = (now_ns - self.next_tick_ns) // TICK_NS
-        self._missed_ticks += missed
-        tick_ns = self.next_tick_ns + missed * TICK_NS
+        tick_ns = self.newest_tick_ns(now_ns)
+        self._missed_ticks += (tick_ns - self.next_tick_ns) // TICK_NS
         self.next_tick_ns = tick_ns + TICK_NS
         self.guard.write_due(tick_ns)
         sample = self.plant.read(tick_ns)

@@ -31,6 +31,7 @@ class Servo(Section, frozen=True):
     counts_per_turn: Annotated[int, Meta(ge=2)]
     velocity_step_rad_s: Positive
     torque_nm_per_a: Positive
+    delay_s: Annotated[float, Meta(ge=0, le=0.1)]
 
     def __post_init__(self) -> None:
         if not self.soft_gain < self.walking_gain <= self.holding_gain:
@@ -59,13 +60,21 @@ class Servo(Section, frozen=True):
 class Limits(Section, frozen=True):
     fall_tilt_deg: _Tilt
     fall_confirm_s: NonNegative
+    topple_tilt_deg: _Tilt
+    topple_lookahead_s: NonNegative
+    topple_confirm_s: NonNegative
+    guard_fall_s: NonNegative
+    saturation_s: Annotated[float, Meta(ge=0.02, le=60)]
+    action_rad: Positive
+    stall_current_a: Positive
+    stall_motion_deg: Positive
     enable_tilt_deg: _Tilt
     seated_knee_deg: Positive
     ramp_s: NonNegative
     come_to_stand_s: NonNegative
     velocity_command_age_s: Positive
     imu_age_s: NonNegative
-    lost_reads: Annotated[int, Meta(ge=0)]
+    lost_reads: Annotated[int, Meta(ge=0, le=100_000)]
     sample_silence_s: Positive
     command_silence_s: Positive
     max_delay_s: Annotated[float, Meta(gt=0, le=10)]
@@ -73,8 +82,19 @@ class Limits(Section, frozen=True):
     rest_confirm_s: NonNegative
     rest_timeout_s: Positive
     servo_warn_c: Positive
+    servo_stop_c: Positive
+    heat_confirm_s: NonNegative
     battery_warn_v: NonNegative
+    battery_stop_v: NonNegative
+    battery_confirm_s: NonNegative
     bench_supply_below_v: NonNegative
+
+    def __post_init__(self) -> None:
+        if self.servo_warn_c > self.servo_stop_c or self.battery_warn_v < self.battery_stop_v:
+            raise ValueError(
+                "a warning must come before its stop: keep servo_warn_c <= servo_stop_c and "
+                "battery_warn_v >= battery_stop_v"
+            )
 
 
 class Noise(Section, frozen=True):
@@ -103,7 +123,9 @@ class Simulation(Section, frozen=True):
     actuator: str
     supply_v: Annotated[float, Meta(gt=0, le=30)]
     backlash_deg: Annotated[float, Meta(ge=0, le=10)]
+    mass_scale: Annotated[float, Meta(ge=0.25, le=4)]
     delay_s: _Lag
+    jitter_s: _Lag
     velocity_lag_s: _Lag
     noise: Noise
     battery: Battery

@@ -1,30 +1,39 @@
-"""One plant and one policy to a namespace, among one user's processes on this machine."""
+"""One plant and one policy to a namespace, among all that share this machine's network."""
 
-import fcntl
 import hashlib
-import os
-import tempfile
+import socket
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from microduck_core.errors import MicroduckError
 
 
+def already_running(role: str, namespace: str, where: str) -> MicroduckError:
+    return MicroduckError(
+        f"a {role} is already running in namespace {namespace} ({where}). "
+        "Stop it, or give this duck another namespace."
+    )
+
+
 @contextmanager
 def sole_role(role: str, domain_id: int, namespace: str) -> Iterator[None]:
-    """The kernel drops the lock however the process ends."""
-    key = hashlib.sha256(f"{os.getuid()} {domain_id} {namespace}".encode()).hexdigest()[:16]
-    path = Path(tempfile.gettempdir()) / f"microduck-{role}-{key}.lock"
-    with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), "r+") as file:
+    """The lock is the name of a socket, which the kernel frees however the process ends."""
+    key = hashlib.sha256(f"{domain_id} {namespace}".encode()).hexdigest()[:16]
+    name = f"\0microduck-{role}-{key}"
+    with socket.socket(socket.AF_UNIX) as lock:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise MicroduckError(
-                f"a {role} is already running in namespace {namespace} (process {file.read()}). "
-                "Stop it, or give this duck another namespace."
-            ) from error
-        file.truncate()
-        file.write(str(os.getpid()))
-        file.flush()
+            lock.bind(name)
+        except OSError as error:
+            raise already_running(role, namespace, _owner(name)) from error
+        lock.listen()
         yield
+
+
+def _owner(name: str) -> str:
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        if probe.connect_ex(name):
+            return "another process"
+        credentials = probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    return f"process {struct.unpack('3i', credentials)[0]}"

@@ -47,13 +47,32 @@ class Targets:
     stiffness: Array  # 0 is torque off
 
 
+class DelayRange(NamedTuple):
+    """The delays that a policy was trained for, and the longest that it can make up for."""
+
+    low_s: float
+    high_s: float
+    longest_s: float
+
+    @property
+    def middle_s(self) -> float:
+        return (self.low_s + self.high_s) / 2
+
+
+class DelayFigures(NamedTuple):
+    median_s: float
+    spread_s: float  # from the 5th percentile to the 95th
+    worst_s: float
+
+
 @dataclass(frozen=True, slots=True)
 class PlantStatus:
     torque_on: bool
     fault: str = ""
     resets: int = 0  # counts `reset` calls, which clear the supervisor's faults too
     epoch: int = 0  # changes when the plant starts afresh
-    delay_s: float | None = None
+    delay: DelayFigures | None = None
+    held_to_s: float | None = None  # the delay that commands are held to, if they are
     missed_ticks: int = 0
     rejected_commands: int = 0
     last_rejection: str = ""
@@ -61,6 +80,8 @@ class PlantStatus:
     backend: str = "sim"
     robot: str = ""  # body, servo and gain, as `Profile.build` gives them
     read_only: bool = False
+    hottest_joint: str = ""
+    hottest_c: float | None = None
 
 
 class State(StrEnum):

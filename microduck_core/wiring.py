@@ -47,6 +47,7 @@ class Imu(Section, frozen=True):
     mount: tuple[float, float, float, float]  # turns chip axes into trunk axes; w, x, y, z
     gyro_bias_rad_s: tuple[float, float, float]  # in chip axes
     max_jump_deg: Annotated[float, Meta(gt=0, le=180)]
+    frozen_s: Annotated[float, Meta(ge=0.06)]
 
     def __post_init__(self) -> None:
         if abs((length := math.hypot(*self.mount)) - 1) > 0.02:

@@ -33,10 +33,12 @@ class Monitor:
             chores.append(self._check_watchdog)
         self._chores = itertools.cycle(chores)
 
-    def after_tick(self, timeout_s: float) -> None:
+    def after_tick(self, timeout_s: float) -> bool:
+        """Says whether it used the bus."""
         self._ticks += 1
-        if self._ticks % _TICKS_BETWEEN_READS == 0:
+        if is_due := self._ticks % _TICKS_BETWEEN_READS == 0:
             next(self._chores)(timeout_s)
+        return is_due
 
     def read_faults(self, timeout_s: float) -> None:
         for device_id, data in self._servos.read(self._table.faults, timeout_s).items():

@@ -49,13 +49,11 @@ def run(runtime: Runtime) -> None:
             runtime.node.create_subscription(Imu, names.IMU, note_imu, names.NEWEST)
         runtime.log.info(f"driving the {profile.name} robot on {port}" + ", read-only" * read_only)
         gc.freeze()  # keeps start-up's objects out of every later collection
-        try:
+        edge.after_sample = plant.housekeep
+        with edge:
             while not runtime.stop:
                 runtime.spin_once((loop.next_event_ns - now_ns()) / NS_PER_S)
-                if edge.run_due() is not None:
-                    plant.housekeep()
-        finally:
-            edge.close()
+                edge.run_due()
 
 
 def _await_emulator(runtime: Runtime, port: str) -> None:

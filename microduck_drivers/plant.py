@@ -18,6 +18,7 @@ from microduck_drivers.servos import Servos
 
 _REOPEN_EVERY_NS = NS_PER_S // 2
 _SLOW_READ_MARGIN_S = 0.002
+_BUSY_WEIGHT = 0.1
 _XL330_MOTION_PROFILE = 108  # acceleration and velocity, 4 bytes each
 _READ_ONLY = "read-only mode writes nothing to the servos"
 
@@ -28,7 +29,7 @@ class BusPlant:
     def __init__(
         self, profile: Profile, link: Link, *, is_virtual: bool = False, read_only: bool = False
     ) -> None:
-        self.servo_delay_s = profile.bus.write_delay_s
+        self.servo_delay_s = profile.bus.write_delay_s + profile.servo.delay_s
         self.servos = Servos(profile, link)
         self.imu_filter = ImuFilter(profile.imu)
         # From an IMU that is not on the bus, stamped with when it arrived.
@@ -46,11 +47,11 @@ class BusPlant:
         self._outside_turn: list[int] = []
         self._goal_rows: dict[int, bytes] = {}
         self._gain_rows: dict[int, bytes] = {}
-        self._lost_in_a_row = self._reopen_ns = self._battery_due_ns = 0
+        self._lost_in_a_row = self._reopen_ns = self._battery_due_ns = self._tick_ns = 0
         self._read_s = 0.0
 
     def read(self, due_ns: int) -> Sample | None:
-        servos = self.servos
+        servos, self._tick_ns = self.servos, due_ns
         try:
             if not self._link.is_open and not self._reopen():
                 return self._lose(self.condition.loss)
@@ -88,7 +89,9 @@ class BusPlant:
                 self._inspect()
             else:
                 timeout_s = self._read_s + _SLOW_READ_MARGIN_S
-                self._monitor.after_tick(min(timeout_s, self._profile.bus.read_timeout_s))
+                if self._monitor.after_tick(min(timeout_s, self._profile.bus.read_timeout_s)):
+                    busy_s = (self._link.now_ns() - self._tick_ns) / NS_PER_S
+                    self.condition.bus_busy_s += _BUSY_WEIGHT * (busy_s - self.condition.bus_busy_s)
 
     def write_targets(self, positions_rad: Array, due_ns: int) -> int:
         self._goal_rows = self.servos.units.goal_rows(positions_rad)

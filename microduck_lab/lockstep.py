@@ -8,9 +8,11 @@ from microduck_core.joints import POLICY_JOINTS
 from microduck_core.plant_loop import PlantLoop
 from microduck_core.profile import Profile
 from microduck_core.signals import NS_PER_S, Sample
+from microduck_policy.compensation import Compensation
 from microduck_policy.policy import Policy
 from microduck_policy.supervisor import Supervisor
-from microduck_sim.plant import SimPlant, holding_loop
+from microduck_sim.loop import SimLoop
+from microduck_sim.plant import SimPlant
 
 _START_SCATTER_RAD = 0.02
 
@@ -19,17 +21,27 @@ class LockstepDuck:
     """A duck at rest in its policy's home pose, give or take a seeded scatter, and holding."""
 
     def __init__(
-        self, policy: Policy, profile: Profile, *, mjcf: Path | None = None, seed: int = 0
+        self,
+        policy: Policy,
+        profile: Profile,
+        compensation: Compensation | None = None,
+        *,
+        mjcf: Path | None = None,
+        seed: int = 0,
     ) -> None:
-        self.supervisor = Supervisor(policy, profile)
+        self.supervisor = Supervisor(policy, profile, compensation)
         self.plant = SimPlant(profile, mjcf=mjcf, seed=seed)
         home_rad = dict(zip(policy.settings.joints, policy.settings.home_rad, strict=True))
         scatter = np.random.default_rng([seed, 1]).uniform(-1, 1, len(POLICY_JOINTS))
         pose_rad = np.array([home_rad[joint] for joint in POLICY_JOINTS])
         self.plant.stand_up(pose_rad + scatter * _START_SCATTER_RAD)
-        self.loop = holding_loop(self.plant, profile, start_ns=0)
+        self.loop = SimLoop(self.plant, profile, start_ns=0, seed=seed)
         self.now_ns = 0
         self.tick()
+        # On a robot, the ramp to the home pose gives the time to measure the delay.
+        if profile.simulation.delay_s > policy.settings.trained_delay_s[1]:
+            while self.loop.status.delay is None and self.now_s < profile.limits.max_delay_s + 0.1:
+                self.tick()
 
     @property
     def now_s(self) -> float:
@@ -47,9 +59,10 @@ class LockstepDuck:
 def answer(supervisor: Supervisor, loop: PlantLoop, sample: Sample | None, now_ns: int) -> None:
     """Carry what the topics and services would carry between the two sides."""
     guard, now_s = loop.guard, now_ns / NS_PER_S
+    guard.hold.wanted = supervisor.delay_range
     supervisor.note_plant(loop.status)
     if sample is not None and (command := supervisor.step(sample, now_s)) is not None:
-        guard.submit(command, now_ns)
+        loop.submit(command, now_ns)
     supervisor.note_time(now_s)
     if supervisor.torque_request is not None:
         (guard.power if supervisor.torque_request else guard.relax)(now_ns)

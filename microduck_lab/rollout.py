@@ -12,6 +12,7 @@ from microduck_core.rotations import roll_pitch_yaw_rad, tilt_deg
 from microduck_lab.lockstep import LockstepDuck
 from microduck_policy.intent import TWIST
 from microduck_sim.plant import GroundTruth
+from microduck_sim.power import Ledger, PowerFigures
 
 _FALLEN_TILT_DEG = 60
 _FALLEN_HEIGHT_M = 0.07
@@ -29,6 +30,7 @@ class RolloutResult:
     command: tuple[float, float, float]  # after clamping to the trained range
     state: str
     reason: str
+    power: PowerFigures
 
 
 def run_rollout(
@@ -41,6 +43,7 @@ def run_rollout(
     supervisor = duck.supervisor
     if not (reply := supervisor.enable(duck.now_s, ramp_s=0)).success:
         raise MicroduckError(f"the policy could not start: {reply.message}.")
+    duck.plant.power.ledger = Ledger()
     track, fell = [_pose(duck.plant.truth)], False
     for _ in range(max(round(seconds * RATE_HZ), 1)):
         supervisor.intent.set_twist(twist, duck.now_s)
@@ -67,7 +70,8 @@ def run_rollout(
         trunk_height_m=float(poses[:, 2].mean()),
         command=(vx, vy, wz),
         state=supervisor.state.value,
-        reason=supervisor.reason,
+        reason=supervisor.explanation,
+        power=duck.plant.power.figures,
     )
 
 

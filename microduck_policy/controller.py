@@ -1,7 +1,9 @@
 """One control step: observe, run the network, and turn its actions into joint targets."""
 
+import copy
 import math
 from collections import deque
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,20 +11,33 @@ from microduck_core.errors import InputError
 from microduck_core.joints import HEAD_JOINTS, JOINT_INDEX, Array
 from microduck_core.rotations import gravity_in_trunk
 from microduck_core.signals import ImuSample, Sample
+from microduck_policy.compensation import Compensation
 from microduck_policy.intent import BODY, HEAD, INTENT_SIZE, TWIST
+from microduck_policy.network import ACTION_SIZE
 from microduck_policy.policy import Policy
+from microduck_policy.predictor import Floats
 
 _BATTERY_WEIGHT = 0.1  # of each new reading, at about one a second
+_NO_ACTIONS = np.full(ACTION_SIZE, np.nan)
 
 
 class PolicyFailure(Exception):
     """The policy gave nothing that a servo may be sent."""
 
 
+class Inference(NamedTuple):
+    step: int  # since the network's memory was zeroed
+    memory: dict[str, Any]  # before this step
+    observation: Floats
+    actions: Array  # NaN if the network failed
+
+
 class Controller:
     """Its arrays follow the policy's own joint order. `joint_slots` places them in `JOINTS`."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, compensation: Compensation | None = None) -> None:
+        self._compensation = compensation
+        self.inference: Inference | None = None  # the newest
         settings = self._settings = policy.settings
         if settings.role != "gait":
             raise InputError(
@@ -42,10 +57,19 @@ class Controller:
 
     def reset(self) -> None:
         self._network.reset()
+        if self._compensation is not None:
+            self._compensation.reset()
+        self._steps = 0
         self._actions = np.zeros(len(self.home_rad))
         self._intent = np.zeros(INTENT_SIZE)
         self._targets_rad: Array | None = None
         self._recent_imu: deque[Array] = deque(maxlen=3)
+
+    def twin(self) -> "Controller":
+        """One that goes on from here without disturbing this one."""
+        twin = copy.copy(self)
+        twin._network, twin._recent_imu = copy.copy(self._network), self._recent_imu.copy()
+        return twin
 
     def note_battery(self, voltage_v: float) -> None:
         if 0 < voltage_v < math.inf:
@@ -54,13 +78,32 @@ class Controller:
 
     def step(self, sample: Sample, imu: ImuSample, intent: Array) -> Array:
         """Return the targets, or raise `PolicyFailure`."""
-        observation = self._observe(sample, imu, intent).astype(np.float32)
+        slots, gravity = self.joint_slots, gravity_in_trunk(imu.orientation)
+        offsets_rad = sample.positions_rad[slots] - self.home_rad
+        sensed = np.concatenate(
+            [imu.gyro_rad_s, gravity, offsets_rad, sample.velocities_rad_s[slots]]
+        )
+        if self._compensation is None:
+            return self.act(sensed, intent)
+        targets_rad = self.act(self._compensation.foresee(sensed, sample.stamp_ns), intent)
+        self._compensation.note_goals(targets_rad - self.home_rad)
+        return targets_rad
+
+    def act(self, sensed: Array, intent: Array) -> Array:
+        """`sensed` is gyro, gravity, joint positions less home, and joint velocities."""
+        observation, memory = self._observe(sensed, intent), self._network.memory
+        actions = _NO_ACTIONS
         try:
+            if not np.isfinite(observation).all():
+                raise ValueError("its input holds NaN or infinity")
             actions = self._network.run(observation)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise PolicyFailure(
                 f"inference failed: {' '.join(str(error).split())[:200]}"
             ) from error
+        finally:
+            self.inference = Inference(self._steps, memory, observation, actions)
+            self._steps += 1
         if not np.isfinite(actions).all():
             slot = int(np.argmin(np.isfinite(actions)))
             value = "NaN" if math.isnan(actions[slot]) else "infinity"
@@ -73,26 +116,26 @@ class Controller:
         self._targets_rad = targets_rad
         return targets_rad
 
-    def _observe(self, sample: Sample, imu: ImuSample, intent: Array) -> Array:
+    def _observe(self, sensed: Array, intent: Array) -> Floats:
         smoothing = self._settings.command_smoothing
         if smoothing.enabled:
             intent = self._intent + smoothing.weight * (intent - self._intent)
         self._intent = intent
-        motion = np.concatenate([imu.gyro_rad_s, gravity_in_trunk(imu.orientation)])
+        motion = sensed[:6]
         if self._settings.imu_median.enabled:
             self._recent_imu.extend([motion] if self._recent_imu else [motion] * 3)
             motion = np.sort(self._recent_imu, axis=0)[1]
         terms = {
             "base_ang_vel": motion[:3],
             "projected_gravity": motion[3:],
-            "joint_pos": sample.positions_rad[self.joint_slots] - self.home_rad,
-            "joint_vel": sample.velocities_rad_s[self.joint_slots],
+            "joint_pos": sensed[6 : 6 + ACTION_SIZE],
+            "joint_vel": sensed[6 + ACTION_SIZE :],
             "actions": self._actions,
             "command": intent[TWIST],
             "head_command": intent[HEAD],
             "body_command": intent[BODY],
         }
-        return np.concatenate([terms[name] for name in self._settings.layout])
+        return np.concatenate([terms[name] for name in self._settings.layout], dtype=np.float32)
 
     def _voltage_factor(self) -> float:
         compensation = self._settings.voltage_compensation

@@ -13,9 +13,14 @@ TWIST, HEAD, BODY = slice(0, 3), slice(3, 7), slice(7, 13)
 INTENT_SIZE = 13
 
 
+def command_bounds(ranges: CommandRanges) -> Array:
+    """The lowest intent, then the highest."""
+    return np.array(msgspec.structs.astuple(ranges)).T
+
+
 class Intent:
     def __init__(self, ranges: CommandRanges, twist_age_limit_s: float) -> None:
-        self._low, self._high = np.array(msgspec.structs.astuple(ranges)).T
+        self._low, self._high = command_bounds(ranges)
         self._twist_age_limit_s = twist_age_limit_s
         self._twist_received_s = -math.inf
         self._values = np.zeros(INTENT_SIZE)

@@ -44,16 +44,16 @@ class Network:
         self._warm_up()
 
     def reset(self) -> None:
-        """Zero the recurrent state."""
-        self._state: dict[str, Any] = {
+        """Zero the recurrent state. A run replaces `memory`, and never changes it in place."""
+        self.memory: dict[str, Any] = {
             name: np.zeros(shape, np.float32) for name, shape in self._state_shapes.items()
         }
 
     def run(self, observation: NDArray[np.float32]) -> Array:
         """Map one row of inputs to 14 raw actions, and advance the recurrent state."""
-        feed = {self._observation_name: observation[None], **self._state}
+        feed = {self._observation_name: observation[None], **self.memory}
         actions, *state = self._session.run(self._output_names, feed)
-        self._state = dict(zip(self._state_shapes, state, strict=True))
+        self.memory = dict(zip(self._state_shapes, state, strict=True))
         return np.asarray(actions[0], dtype=np.float64)
 
     def _sole(self, tensors: dict[str, Any], state_names: set[str]) -> Any:
@@ -103,10 +103,10 @@ class Network:
             raise InputError(
                 f"{self._path} fails to run: {_brief(error)}. Export it again."
             ) from error
-        shapes = {name: state.shape for name, state in self._state.items()}
+        shapes = {name: state.shape for name, state in self.memory.items()}
         if actions.shape != (ACTION_SIZE,) or shapes != self._state_shapes:
             raise self._wrong_signature()
-        if not all(np.isfinite(values).all() for values in [actions, *self._state.values()]):
+        if not all(np.isfinite(values).all() for values in [actions, *self.memory.values()]):
             raise InputError(
                 f"{self._path} gives NaN or infinity for a robot standing still, where finite "
                 "numbers are expected. Its weights are broken: export it again."

@@ -5,20 +5,25 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Pose
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import String
+from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import SetBool
 
+from microduck_core.errors import InputError
+from microduck_core.home import duck_key
 from microduck_core.layers import describe
 from microduck_core.profile import Profile
 from microduck_core.ros import messages, names
 from microduck_core.ros.runtime import Runtime
 from microduck_core.rotations import roll_pitch_yaw_rad
-from microduck_core.signals import NS_PER_S, ImuSample, Reply, State
+from microduck_core.signals import NS_PER_S, ImuSample, PlantStatus, Reply, State
+from microduck_policy import recording
+from microduck_policy.compensation import Compensation, compensation_for
 from microduck_policy.policy import Policy, load_policy
 from microduck_policy.store import BUNDLED_NAME
 from microduck_policy.supervisor import Supervisor
@@ -35,9 +40,26 @@ def run(runtime: Runtime) -> None:
     any_policy = runtime.parameter("any_policy", False, "run an unsuited policy on hardware")
     if runtime.node.get_parameter("show_settings").value:
         runtime.log.info(f"policy {policy.name}:\n{describe(policy.origins)}")
-    with runtime.sole_role("policy"):
-        supervisor = Supervisor(policy, profile, any_policy=any_policy)
-        PolicyNode(runtime, supervisor, policy, profile, enable).spin()
+    compensation = _compensation(runtime, policy, profile)
+    supervisor = Supervisor(policy, profile, compensation, any_policy=any_policy)
+    duck = duck_key(runtime.node.get_namespace())
+    with (
+        runtime.sole_role("policy"),
+        recording.PolicyRecorder(supervisor, policy, duck, runtime.warn) as recorder,
+    ):
+        PolicyNode(runtime, supervisor, recorder, policy, profile, enable).spin()
+
+
+def _compensation(runtime: Runtime, policy: Policy, profile: Profile) -> Compensation | None:
+    switch = runtime.parameter("compensation", "on", "make up for delay: on or off")
+    predictor = runtime.parameter("predictor", "", "a predictor's file, if not the cached one")
+    mjcf = runtime.parameter("mjcf", "", "the model that the cached predictor was prepared on")
+    if switch not in ("on", "off"):
+        raise InputError(f"compensation is '{switch}'. Give 'on' or 'off', in quotes.")
+    if switch == "off":
+        return None
+    paths = (Path(text) if text else None for text in (mjcf, predictor))
+    return compensation_for(policy, profile, next(paths), next(paths), runtime.warn)
 
 
 class PolicyNode:
@@ -45,12 +67,13 @@ class PolicyNode:
         self,
         runtime: Runtime,
         supervisor: Supervisor,
+        recorder: recording.PolicyRecorder,
         policy: Policy,
         profile: Profile,
         enable: bool,
     ) -> None:
         self._runtime, self._policy, self._profile = runtime, policy, profile
-        self._supervisor = supervisor
+        self._supervisor, self._recorder = supervisor, recorder
         self._enable_when_ready = enable
         self._ready_s = math.inf
         self._lockstep = runtime.uses_sim_time
@@ -64,6 +87,10 @@ class PolicyNode:
         node = runtime.node
         self._commands = node.create_publisher(JointState, names.JOINT_COMMANDS, names.PUBLISH)
         self._state = node.create_publisher(String, names.STATE, names.LATCHED)
+        self._delay_range = node.create_publisher(
+            Float64MultiArray, names.DELAY_RANGE, names.LATCHED
+        )
+        self._delay_range.publish(messages.delay_range_to_message(supervisor.delay_range))
         self._torque = node.create_client(SetBool, names.TORQUE)
         # Messages that wait together may be taken in this order: the IMU before its joints, and
         # a sample from before sim/reset ahead of the status that announces the reset.
@@ -114,12 +141,15 @@ class PolicyNode:
         if supervisor.torque_request is not None and self._torque.service_is_ready():
             self._torque.call_async(SetBool.Request(data=supervisor.torque_request))
             supervisor.torque_request = None
-        text = messages.state_to_text(supervisor.state, supervisor.reason)
+        text = messages.state_to_text(supervisor.state, supervisor.explanation)
         if text != self._published_state:
             self._published_state = text
             self._state.publish(String(data=text))
+            self._recorder.note_state(text)
             if supervisor.state in (State.FAULT, State.LIMP):
                 log.error(text)
+            elif supervisor.stopping_for or supervisor.explanation != supervisor.reason:
+                log.warning(text)
             else:
                 log.info(text)
 
@@ -133,8 +163,13 @@ class PolicyNode:
             self._runtime.log.warning(f"joint_states ignored: {error}", throttle_duration_sec=5)
             return
         self._sample_stamp_ns, self._new_battery_v = stamp_ns, None
-        if (command := self._supervisor.step(sample, self._now_s())) is not None:
+        self._recorder.stage(recording.THINKING)
+        command = self._supervisor.step(sample, self._now_s())
+        self._recorder.stage(recording.PUBLISHING)
+        if command is not None:
             self._commands.publish(messages.command_to_message(command))
+        self._recorder.note_sample(sample, command)
+        self._recorder.stage(recording.WAITING)
 
     def _imu_for(self, stamp_ns: int) -> ImuSample | None:
         for imu in self._imus:
@@ -159,10 +194,22 @@ class PolicyNode:
             return
         self._supervisor.note_plant(status)
         if self._supervisor.state is State.RUNNING:
-            mismatches = self._policy.mismatches(self._profile, status.delay_s)
+            mismatches = self._mismatches(status)
             if len(mismatches) > self._mismatch_count:
                 self._runtime.log.warning("; ".join(mismatches))
             self._mismatch_count = len(mismatches)
+
+    def _mismatches(self, status: PlantStatus) -> list[str]:
+        compensation, delay_s = (
+            self._supervisor.compensation,
+            status.delay and status.delay.median_s,
+        )
+        if compensation is None:
+            return self._policy.mismatches(self._profile, delay_s)
+        if compensation.predictor or (delay_s or 0) <= compensation.delay_range.high_s:
+            return self._policy.mismatches(self._profile)
+        remedy = "run `microduck policy prepare` to make up for it"
+        return [*self._policy.mismatches(self._profile, delay_s), remedy]
 
     def _on_head(self, message: JointState) -> None:
         paired = len(message.name) == len(message.position) > 0

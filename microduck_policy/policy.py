@@ -1,6 +1,7 @@
 """A policy: a network together with its settings."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from microduck_core.documents import read_document, without_format_version
@@ -26,6 +27,10 @@ class Policy:
     @property
     def name(self) -> str:
         return self.path.stem
+
+    def twin(self) -> "Policy":
+        """The same policy with a memory of its own."""
+        return replace(self, network=copy.copy(self.network))
 
     def mismatches(self, profile: Profile, delay_s: float | None = None) -> list[str]:
         """The ways in which this robot is known to differ from the one in training."""

@@ -1,4 +1,4 @@
-"""Judging from a sample whether the duck is sound, standing or falling."""
+"""Judging from a sample whether the duck is sound and standing."""
 
 import math
 
@@ -37,18 +37,3 @@ def why_not_standing(positions_rad: Array, imu: ImuSample, home_rad: Array, limi
     if bend_deg > limits.seated_knee_deg:
         return f"the duck is seated (knees {bend_deg:.0f} degrees from home)"
     return ""
-
-
-class FallDetector:
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        self._tilted_since_ns: int | None = None
-
-    def has_fallen(self, imu: ImuSample) -> bool:
-        """Call on every sample. A single wild reading is not a fall."""
-        if tilt_deg(imu.orientation) <= self._limits.fall_tilt_deg:
-            self._tilted_since_ns = None
-            return False
-        if self._tilted_since_ns is None:
-            self._tilted_since_ns = imu.stamp_ns
-        return (imu.stamp_ns - self._tilted_since_ns) / 1e9 >= self._limits.fall_confirm_s

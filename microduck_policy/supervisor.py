@@ -5,15 +5,19 @@ import math
 import numpy as np
 
 from microduck_core.command_check import TRAVEL_RAD
+from microduck_core.falls import FallDetector
 from microduck_core.joints import HOME_RAD, JOINTS, Array
 from microduck_core.profile import Profile
 from microduck_core.rest import RestDetector
-from microduck_core.rotations import tilt_deg
-from microduck_core.signals import Command, ImuSample, PlantStatus, Reply, Sample, State
+from microduck_core.signals import Command, DelayRange, ImuSample, PlantStatus, Reply, Sample, State
+from microduck_policy.compensation import Compensation
 from microduck_policy.controller import Controller, PolicyFailure
+from microduck_policy.freeze import Freeze
 from microduck_policy.intent import TWIST, Intent
 from microduck_policy.policy import Policy
-from microduck_policy.posture import FallDetector, flaw_in_reading, why_not_standing
+from microduck_policy.posture import flaw_in_reading, why_not_standing
+from microduck_policy.saturation import Saturation
+from microduck_policy.vitals import Vitals
 
 _TORQUE_WAIT_S = 1.0
 _READ_ONLY = "read-only: the policy runs, and nothing is written"
@@ -27,6 +31,7 @@ class Supervisor:
     reason: str
     # What the plant's torque should be switched to. The caller clears it once it has asked.
     torque_request: bool | None
+    stopping_for: str  # why an orderly stop is under way
     # These last only as long as the present state.
     _captured_rad: Array
     _captured_s: float | None
@@ -34,16 +39,27 @@ class Supervisor:
     _torque_asked_s: float | None
     _landing: RestDetector | None
 
-    def __init__(self, policy: Policy, profile: Profile, *, any_policy: bool = False) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        profile: Profile,
+        compensation: Compensation | None = None,
+        *,
+        any_policy: bool = False,
+    ) -> None:
+        self.compensation = compensation
         self.intent = Intent(policy.settings.command_ranges, profile.limits.velocity_command_age_s)
         self._policy_name = policy.name
         self._build = profile.build
         self._unsuited = "" if any_policy else policy.why_not_on_hardware(profile)
-        self._controller = Controller(policy)
+        self.controller = Controller(policy, compensation)
         self._servo, self._limits = profile.servo, profile.limits
         self._home_rad = np.array(HOME_RAD)
-        self._home_rad[self._controller.joint_slots] = self._controller.home_rad
+        self._home_rad[self.controller.joint_slots] = self.controller.home_rad
         self._falls = FallDetector(profile.limits)
+        self._saturation, self._freeze = Saturation(profile), Freeze(profile)
+        self._vitals = Vitals(profile.limits)
+        self._stamp_ns = -1
         self._plant: PlantStatus | None = None
         # From the newest sound sample.
         self._measured_rad = self._home_rad
@@ -61,9 +77,21 @@ class Supervisor:
     def plant_refusal(self) -> str:
         return self._plant.refusal if self._plant and not self._plant.torque_on else ""
 
+    @property
+    def delay_range(self) -> DelayRange | None:
+        return None if self.compensation is None else self.compensation.delay_range
+
+    @property
+    def explanation(self) -> str:
+        """The reason for the state, with any warning."""
+        warning = "" if self.stopping_for else self._vitals.warning
+        return f"{self.reason} (warning: {warning})" if warning else self.reason
+
     def enable(self, now_s: float, ramp_s: float | None = None) -> Reply:
         if self.state is State.FAULT:
             return Reply(False, f"a fault is latched ({self.reason}); call reset first")
+        if cause := self._reason_to_stop() or (self.state is State.RUNNING and self.stopping_for):
+            return Reply(False, str(cause))
         if self.state in (State.RAMPING, State.RUNNING):
             if self._stop_at_s is not None:
                 self._enter(State.RUNNING, self._policy_name)
@@ -95,8 +123,11 @@ class Supervisor:
 
     def note_plant(self, status: PlantStatus) -> None:
         before, self._plant = self._plant, status
+        self._vitals.note_heat(status, self._stamp_ns)
+        if self.compensation is not None:
+            self.compensation.note_plant(status)
         if before is None or status.epoch != before.epoch:
-            self._sampled_s = None
+            self._sampled_s, self._stamp_ns = None, -1
             if status.torque_on:
                 self._enter(State.HOLDING, "ready to enable")
             else:
@@ -127,17 +158,17 @@ class Supervisor:
     def step(self, sample: Sample, now_s: float) -> Command | None:
         """Answer a sample. None means that there is nothing to write."""
         if sample.battery_v is not None:
-            self._controller.note_battery(sample.battery_v)
+            self.controller.note_battery(sample.battery_v)
+            self._vitals.note_battery(sample.battery_v, sample.stamp_ns)
         imu = sample.imu
-        if imu is None or self._plant is None:
+        if imu is None or self._plant is None or sample.stamp_ns <= self._stamp_ns:
             return None
+        self._stamp_ns = sample.stamp_ns
         if flaw := flaw_in_reading(sample, imu):
             self._fault(flaw, now_s)
         else:
             self._measured_rad, self._imu, self._sampled_s = sample.positions_rad, imu, now_s
-            if self._falls.has_fallen(imu) and self.state in _UPRIGHT_STATES:
-                tilt = tilt_deg(imu.orientation)
-                self._enter(State.LIMP, f"fell while {self.state}: tilted {tilt:.0f} degrees")
+            self._watch(sample, imu, self._plant, now_s)
         if self._plant.read_only:
             goal = None if flaw else self._rehearse(sample, imu, now_s)
         elif self._plant.torque_on and not self._plant.fault:
@@ -148,7 +179,32 @@ class Supervisor:
             return None
         positions_rad, stiffness = goal
         positions_rad = np.minimum(np.maximum(positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
+        self._freeze.note_goals(positions_rad)
         return Command(sample.stamp_ns, JOINTS, positions_rad, np.full(len(JOINTS), stiffness))
+
+    def _watch(self, sample: Sample, imu: ImuSample, plant: PlantStatus, now_s: float) -> None:
+        fall, blocked = self._falls.verdict(imu), self._saturation.in_load(sample)
+        frozen = self._freeze.verdict(sample, imu, plant.delay.worst_s if plant.delay else 0.0)
+        if self.state not in _UPRIGHT_STATES:
+            return
+        if fall:
+            cause = self.stopping_for
+            self._enter(State.LIMP, f"fell while {self.state}: {fall}")
+            if cause:  # the torque still has to go off
+                self.stopping_for, self._landing = cause, RestDetector(self._limits, now_s)
+        elif flaw := blocked or (frozen if self.state is State.RUNNING else ""):
+            self._fault(flaw, now_s)
+        elif not self.stopping_for and (cause := self._reason_to_stop()):
+            self.disable(now_s)
+            self.stopping_for, self.reason = cause, f"stopping: {cause}"
+
+    def _reason_to_stop(self) -> str:
+        if self.compensation is None:
+            return self._vitals.reason_to_stop
+        is_running = self.state is State.RUNNING
+        return self._vitals.reason_to_stop or (
+            self.compensation.reason_to_stop if is_running else ""
+        )
 
     def _refusal_on_hardware(self) -> str:
         if self._plant is None or self._plant.backend in ("sim", "virtual"):
@@ -165,7 +221,7 @@ class Supervisor:
             return self._policy_targets(sample, imu, now_s), 1.0
         except PolicyFailure as failure:
             self.reason = f"read-only: {failure}"
-            self._controller.reset()
+            self.controller.reset()
             return None
 
     def _goal(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
@@ -175,9 +231,17 @@ class Supervisor:
             if elapsed_s < self._ramp_s:
                 way_rad = (self._home_rad - self._captured_rad) * (elapsed_s / self._ramp_s)
                 return self._captured_rad + way_rad, self._servo.holding_stiffness
-            self._controller.reset()
-            self._enter(State.RUNNING, self._policy_name)
-        if self._stop_at_s is not None and now_s >= self._stop_at_s:
+            if self.compensation is not None and (cause := self.compensation.too_late):
+                self._enter(State.HOLDING, f"not started: {cause}")
+            else:
+                self.controller.reset()
+                self._saturation.restart_policy()
+                self._enter(State.RUNNING, self._policy_name)
+        has_stopped = self._stop_at_s is not None and now_s >= self._stop_at_s
+        if (cause := self.stopping_for) and (has_stopped or self.state is State.HOLDING):
+            self._enter(State.LIMP, self.reason)
+            self.stopping_for, self._landing = cause, RestDetector(self._limits, now_s)
+        elif has_stopped:
             self._enter(State.HOLDING, "disabled")
         if self.state is State.RUNNING:
             try:
@@ -189,6 +253,8 @@ class Supervisor:
             return self._captured_rad, self._servo.holding_stiffness
         if self._landing is not None and self._landing.is_at_rest(imu, now_s):
             self._end_landing()
+            if self.stopping_for:
+                self._relax(f"stopped: {self.stopping_for}")
         if self.state is State.LIMP or self._landing is not None:
             return self._measured_rad, self._servo.soft_stiffness
         return None
@@ -198,7 +264,9 @@ class Supervisor:
         if self._stop_at_s is not None:
             intent[TWIST] = 0
         targets_rad = self._home_rad.copy()
-        targets_rad[self._controller.joint_slots] = self._controller.step(sample, imu, intent)
+        targets_rad[self.controller.joint_slots] = self.controller.step(sample, imu, intent)
+        if runaway := self._saturation.in_actions(targets_rad - self._home_rad, sample.stamp_ns):
+            raise PolicyFailure(runaway)
         return targets_rad
 
     def _capture(self, now_s: float) -> float:
@@ -229,7 +297,7 @@ class Supervisor:
         self.torque_request = False
 
     def _enter(self, state: State, reason: str) -> None:
-        self.state, self.reason = state, reason
+        self.state, self.reason, self.stopping_for = state, reason, ""
         self.torque_request = None  # one that was not yet sent belongs to the state we leave
         self._captured_rad = self._measured_rad
         self._captured_s = self._stop_at_s = self._torque_asked_s = self._landing = None

@@ -1,6 +1,7 @@
 """Fitting a MuJoCo robot, ours or a user's, with servos, backlash and a floor."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,11 +38,17 @@ def backlash_joint_name(joint: str) -> str:
     return f"passive_{joint}_backlash"
 
 
-def build_model(actuator: Actuator, backlash_deg: float, mjcf: Path | None = None) -> RobotModel:
+def build_model(
+    actuator: Actuator,
+    backlash_deg: float,
+    mjcf: Path | None = None,
+    equip: Callable[[mujoco.MjSpec], None] = lambda _spec: None,
+) -> RobotModel:
     """Build our duck, or the robot in `mjcf`. `backlash_deg` is the play each way."""
     if mjcf is None:
         spec = duck_spec()
         fit_out(spec, actuator, backlash_deg)
+        equip(spec)
         return compile_model(spec)
     if not mjcf.is_file():
         raise InputError(f"no MuJoCo model at {mjcf}. Check the path.")
@@ -51,6 +58,7 @@ def build_model(actuator: Actuator, backlash_deg: float, mjcf: Path | None = Non
         _check_is_a_duck(as_written, mjcf)
         standing_pose_rad = _standing_keyframe(as_written)
         fit_out(spec, actuator, backlash_deg)
+        equip(spec)
         return compile_model(spec, standing_pose_rad)
     except ValueError as error:
         problem = " ".join(str(error).split())
@@ -107,6 +115,13 @@ def compile_model(spec: mujoco.MjSpec, standing_pose_rad: Array | None = None) -
         play_dofs=mj.jnt_dofadr[plays].astype(np.intp),
         standing_pose_rad=standing_pose_rad,
     )
+
+
+def scale_mass(model: RobotModel, factor: float) -> None:
+    if factor != 1:
+        model.mj.body_mass[:] *= factor
+        model.mj.body_inertia[:] *= factor
+        mujoco.mj_setConst(model.mj, mujoco.MjData(model.mj))
 
 
 def _trunk_body(mj: mujoco.MjModel) -> int:

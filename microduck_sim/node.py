@@ -15,7 +15,8 @@ from microduck_core.ros import messages, names
 from microduck_core.ros.plant_edge import PlantEdge
 from microduck_core.ros.runtime import Runtime
 from microduck_core.signals import NS_PER_S, Reply
-from microduck_sim.plant import SimPlant, holding_loop
+from microduck_sim.loop import SimLoop
+from microduck_sim.plant import SimPlant
 from microduck_sim.truth_publisher import TruthPublisher
 from microduck_sim.viewer import Viewer
 
@@ -51,13 +52,13 @@ class SimNode:
         self._truth = TruthPublisher(runtime, plant, viewer)
         self._lockstep_ns = TICK_NS  # to ROS, time zero means no time at all
         self._now_ns: Callable[[], int] = (lambda: self._lockstep_ns) if lockstep else wall_clock()
-        self._loop = holding_loop(plant, profile, self._now_ns())
+        self._loop = SimLoop(plant, profile, self._now_ns())
         self._edge = PlantEdge(runtime, self._loop, self._now_ns, "sim")
         self._edge.serve(names.SIM_RESET, self._stand_up)
 
     def spin(self) -> None:
         gc.freeze()  # keeps start-up's objects out of every later collection
-        try:
+        with self._edge:
             while not self._runtime.stop:
                 if self._clock is None:
                     self._runtime.spin_once((self._loop.next_event_ns - self._now_ns()) / NS_PER_S)
@@ -69,17 +70,15 @@ class SimNode:
                     self._clock.publish(clock)
                     self._run_due()
                     self._await_answer()
-        finally:
-            self._edge.close()
 
     def _await_answer(self) -> None:
         """Wait for a policy that is driving. With none, just keep to wall time."""
-        guard = self._loop.guard
-        driven = guard.unanswered_samples == 1
+        loop, guard = self._loop, self._loop.guard
+        driven = loop.received_ns == self._lockstep_ns - TICK_NS and guard.takes_commands
         deadline_s = time.monotonic() + (_LOCKSTEP_PATIENCE_S if driven else TICK_S)
-        while guard.answered_ns < self._lockstep_ns and not self._runtime.stop:
+        while loop.received_ns < self._lockstep_ns and not self._runtime.stop:
             self._runtime.spin_once(min(deadline_s - time.monotonic(), TICK_S))
-            if time.monotonic() >= deadline_s or (driven and guard.unanswered_samples is None):
+            if time.monotonic() >= deadline_s or (driven and not guard.takes_commands):
                 return
 
     def _run_due(self) -> None:

@@ -7,11 +7,10 @@ import numpy as np
 
 from microduck_core.joints import JOINT_INDEX, TICK_NS, Array
 from microduck_core.plant import Condition
-from microduck_core.plant_loop import PlantLoop
 from microduck_core.profile import Profile
 from microduck_core.signals import NS_PER_S, Sample
 from microduck_sim.bam_file import load_actuator
-from microduck_sim.model import build_model
+from microduck_sim.model import build_model, scale_mass
 from microduck_sim.physics import Physics
 from microduck_sim.power import Power
 from microduck_sim.sensors import Sensors
@@ -38,6 +37,7 @@ class SimPlant:
         simulation = profile.simulation
         actuator = load_actuator(simulation.actuator)
         model = build_model(actuator, simulation.backlash_deg, mjcf)
+        scale_mass(model, simulation.mass_scale)
         self.condition = Condition()
         self.mouth_powered = False
         self.power = Power(actuator, simulation.supply_v, simulation.battery, simulation.heat)
@@ -134,11 +134,3 @@ class SimPlant:
         wanted = (self._mouth_goal_rad - self._mouth_rad) / step_s
         self._mouth_speed_rad_s = min(max(wanted, -fastest), fastest)
         self._mouth_rad += self._mouth_speed_rad_s * step_s
-
-
-def holding_loop(plant: SimPlant, profile: Profile, start_ns: int) -> PlantLoop:
-    """A loop whose duck is already holding, and whose whole delay is the profile's."""
-    plant.start_clock(start_ns)
-    loop = PlantLoop(plant, profile, start_ns, profile.simulation.delay_s - plant.servo_delay_s)
-    loop.start_afresh(start_ns)
-    return loop

@@ -28,6 +28,20 @@ class Ledger:
     friction_j: Array = field(default_factory=_per_servo)
 
 
+@dataclass(frozen=True)
+class PowerFigures:
+    mean_w: float  # into the servos' motors
+    copper_w: float
+    friction_w: float
+    peak_current_a: float
+    peak_sag_v: float
+    resting_v: float
+    hottest_joint: str
+    hottest_c: float
+    copper_by_joint_w: dict[str, float]
+    friction_by_joint_w: dict[str, float]
+
+
 class Power:
     def __init__(self, actuator: Actuator, supply_v: float, battery: Battery, heat: Heat) -> None:
         self.ledger = Ledger()
@@ -42,6 +56,23 @@ class Power:
     def supply_v(self) -> float:
         """At the servos."""
         return max(self.resting_v - self.current_a * self.battery.resistance_ohm, 0.1)
+
+    @property
+    def figures(self) -> PowerFigures:
+        ledger = self.ledger
+        copper_w, friction_w = ledger.copper_j / ledger.seconds, ledger.friction_j / ledger.seconds
+        return PowerFigures(
+            mean_w=ledger.supplied_j / ledger.seconds,
+            copper_w=float(copper_w.sum()),
+            friction_w=float(friction_w.sum()),
+            peak_current_a=ledger.peak_current_a,
+            peak_sag_v=ledger.peak_current_a * self.battery.resistance_ohm,
+            resting_v=self.resting_v,
+            hottest_joint=POLICY_JOINTS[self.temperatures_c.argmax()],
+            hottest_c=float(self.temperatures_c.max()),
+            copper_by_joint_w=dict(zip(POLICY_JOINTS, copper_w.tolist(), strict=True)),
+            friction_by_joint_w=dict(zip(POLICY_JOINTS, friction_w.tolist(), strict=True)),
+        )
 
     def step(
         self, motor_nm: Array, friction_nm: Array, before: Array, after: Array, step_s: float

@@ -14,6 +14,7 @@ os.environ.pop("ROS_STATIC_PEERS", None)
 def _own_domain_and_store(monkeypatch, tmp_path):
     monkeypatch.setenv("ROS_DOMAIN_ID", str(next_domain_id()))
     monkeypatch.setenv("MICRODUCK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
 
 
 @pytest.fixture

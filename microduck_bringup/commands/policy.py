@@ -1,14 +1,18 @@
-"""microduck policy info | fetch"""
+"""microduck policy info | fetch | prepare | check"""
 
 import argparse
 import sys
+from pathlib import Path
 
-from microduck_bringup.commands.common import Commands, add_command, report
+from microduck_bringup.commands.common import Commands, add_command, add_robot, report
+from microduck_core.errors import InputError
 from microduck_policy.store import BUNDLED_NAME, OFFICIAL_REPOSITORY, name_of, settings_path
+
+_SAME_ACTIONS = 1e-5
 
 
 def add_commands(commands: Commands) -> None:
-    group = commands.add_parser("policy", help="inspect and download policies")
+    group = commands.add_parser("policy", help="inspect, download and prepare policies")
     actions = group.add_subparsers(required=True, metavar="ACTION")
     info = add_command(actions, "info", "check a policy and show its settings", _info)
     info.add_argument("policy", nargs="?", default=BUNDLED_NAME, help="a name or an .onnx file")
@@ -20,6 +24,15 @@ def add_commands(commands: Commands) -> None:
         "--repo", default=OFFICIAL_REPOSITORY, help="owner/name (default: %(default)s)"
     )
     fetch.add_argument("--revision", help="a branch, tag or commit")
+    prepare = add_command(actions, "prepare", "fit a policy's delay predictor", _prepare)
+    prepare.add_argument("policy", nargs="?", default=BUNDLED_NAME, help="a name or an .onnx file")
+    add_robot(prepare)
+    prepare.add_argument("--mjcf", type=Path, help="a MuJoCo model to simulate instead of ours")
+    prepare.add_argument("--out", type=Path, metavar="FILE", help="write here, not to the cache")
+    prepare.add_argument("--again", action="store_true", help="even if there is one already")
+    check = add_command(actions, "check", "replay a black box through a policy", _check)
+    check.add_argument("policy", nargs="?", help="(default: the one that was recorded)")
+    check.add_argument("--box", type=Path, metavar="FILE", help="(default: the newest)")
 
 
 def _info(arguments: argparse.Namespace) -> int:
@@ -52,6 +65,54 @@ def _info(arguments: argparse.Namespace) -> int:
     ]
     report(arguments, data, lines)
     return 0
+
+
+def _prepare(arguments: argparse.Namespace) -> int:
+    from microduck_core.profile import load_profile
+    from microduck_policy.policy import load_policy
+    from microduck_policy.predictor_file import find_predictor, load_predictor, made_for
+
+    policy, profile = load_policy(arguments.policy), load_profile(arguments.robot)
+    purpose = made_for(policy, profile, arguments.mjcf)
+    path = None if arguments.again or arguments.out else find_predictor(purpose)
+    if is_new := path is None:
+        from microduck_lab.prepare.cache import prepare
+
+        path = prepare(policy, profile, arguments.mjcf, arguments.out)
+    assert path is not None
+    load_predictor(path, purpose)
+    data = {"path": str(path), "new": is_new, **purpose._asdict()}
+    report(arguments, data, [f"{'wrote' if is_new else 'already prepared:'} {path}"])
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    from microduck_lab.blackbox.incident import load_incident, newest_path
+    from microduck_lab.blackbox.replay import replay
+    from microduck_policy.policy import load_policy
+
+    path = arguments.box or newest_path("policy")
+    if (box := load_incident(path).boxes.get("policy")) is None:
+        raise InputError(f"{path} is a plant's, with no observations. Give a policy's black box.")
+    recorded = box.facts["policy"]
+    is_bundled = recorded["name"] == BUNDLED_NAME and not Path(recorded["path"]).is_file()
+    policy = load_policy(arguments.policy or (BUNDLED_NAME if is_bundled else recorded["path"]))
+    result = replay(box, policy)
+    same_file, matches = (
+        policy.network.sha256 == recorded["sha256"],
+        result.largest_difference < _SAME_ACTIONS,
+    )
+    data = {"box": str(path), "same_file": same_file, "matches": matches, **result._asdict()}
+    if result.largest_difference > sys.float_info.max / 2:
+        data["largest_difference"] = None  # JSON has no infinity
+    lines = [
+        f"{result.steps} steps of {path.name} through {policy.name}"
+        f" ({'the file that was recorded' if same_file else 'not the file that was recorded'})",
+        f"largest difference: {result.largest_difference:.3g}"
+        + f", at {result.joint}" * (not matches),
+    ]
+    report(arguments, data, lines)
+    return 0 if matches else 1
 
 
 def _fetch(arguments: argparse.Namespace) -> int:

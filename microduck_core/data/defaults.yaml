@@ -6,6 +6,7 @@ calibrated: false
 servo:
   counts_per_turn: 4096
   derivative_gain: 0
+  delay_s: 0
 
 bus:
   baud: 1000000
@@ -24,10 +25,19 @@ imu:
   mount: [0.7071068, 0.0, 0.7071068, 0.0]  # the official zero3 board
   gyro_bias_rad_s: [0.0, 0.0, 0.0]
   max_jump_deg: 8
+  frozen_s: 0.5
 
 limits:
   fall_tilt_deg: 60
   fall_confirm_s: 0.04
+  topple_tilt_deg: 26  # these three as in the official runtime
+  topple_lookahead_s: 0.3
+  topple_confirm_s: 0.04
+  guard_fall_s: 0.08
+  saturation_s: 0.12
+  action_rad: 3.0
+  stall_current_a: 0.9
+  stall_motion_deg: 1.5
   enable_tilt_deg: 30
   seated_knee_deg: 60
   ramp_s: 2.0
@@ -35,21 +45,27 @@ limits:
   velocity_command_age_s: 0.5
   imu_age_s: 0.04
   lost_reads: 3
-  sample_silence_s: 0.12
+  sample_silence_s: 0.1
   command_silence_s: 0.1
   max_delay_s: 0.2
   rest_gyro_rad_s: 1.0
   rest_confirm_s: 0.2
   rest_timeout_s: 1.5
   servo_warn_c: 58
+  servo_stop_c: 65  # a servo cuts its own torque at 70
+  heat_confirm_s: 1.0
   battery_warn_v: 6.8
+  battery_stop_v: 6.6  # as in the official runtime
+  battery_confirm_s: 2.5
   bench_supply_below_v: 6.2
 
 # The figures that pollen-robotics/microduck_rl trains with.
 simulation:
   supply_v: 7.4
   backlash_deg: 1.0
+  mass_scale: 1.0
   delay_s: 0.0225
+  jitter_s: 0
   velocity_lag_s: 0.02
   noise:
     gyro_rad_s: 0.03

@@ -12,10 +12,23 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from sensor_msgs.msg import BatteryState, Imu, JointState
+from std_msgs.msg import Float64MultiArray
 
 from microduck_core.joints import JOINTS, Array
 from microduck_core.ros.names import TRUNK_FRAME
-from microduck_core.signals import NS_PER_S, Command, ImuSample, PlantStatus, Sample, State, Targets
+from microduck_core.signals import (
+    NS_PER_S,
+    Command,
+    DelayFigures,
+    DelayRange,
+    ImuSample,
+    PlantStatus,
+    Sample,
+    State,
+    Targets,
+)
+
+_DELAY_KEYS = ("delay_s", "delay_spread_s", "delay_worst_s")
 
 
 def set_stamp(stamp: Time, time_ns: int) -> None:
@@ -127,7 +140,13 @@ def status_to_message(status: PlantStatus) -> DiagnosticStatus:
         "refusal": status.refusal,
         "robot": status.robot,
         "read_only": str(status.read_only).lower(),
-        "delay_s": "" if status.delay_s is None else f"{status.delay_s:.5f}",
+        **{
+            key: "" if seconds is None else f"{seconds:.5f}"
+            for key, seconds in zip(_DELAY_KEYS, status.delay or (None,) * 3, strict=True)
+        },
+        "held_to_s": "" if status.held_to_s is None else f"{status.held_to_s:.5f}",
+        "hottest_joint": status.hottest_joint,
+        "hottest_c": "" if status.hottest_c is None else f"{status.hottest_c:.1f}",
         "missed_ticks": str(status.missed_ticks),
         "rejected_commands": str(status.rejected_commands),
         "last_rejection": status.last_rejection,
@@ -146,12 +165,23 @@ def status_to_message(status: PlantStatus) -> DiagnosticStatus:
 def status_from_message(message: DiagnosticStatus) -> PlantStatus:
     """Raises ValueError if a figure is not a number."""
     values = {pair.key: pair.value for pair in message.values}
+
+    def number(key: str) -> float | None:
+        if values.get(key) and not math.isfinite(float(values[key])):
+            raise ValueError(f"{key} is {values[key]}")
+        return float(values[key]) if values.get(key) else None
+
     return PlantStatus(
         torque_on=values.get("torque") == "on",
         fault=values.get("fault", ""),
         resets=int(values.get("resets", 0)),
         epoch=int(values.get("epoch", 0)),
-        delay_s=float(values["delay_s"]) if values.get("delay_s") else None,
+        delay=DelayFigures(*(number(key) or 0.0 for key in _DELAY_KEYS))
+        if values.get("delay_s")
+        else None,
+        held_to_s=number("held_to_s"),
+        hottest_joint=values.get("hottest_joint", ""),
+        hottest_c=number("hottest_c"),
         missed_ticks=int(values.get("missed_ticks", 0)),
         rejected_commands=int(values.get("rejected_commands", 0)),
         last_rejection=values.get("last_rejection", ""),
@@ -160,6 +190,19 @@ def status_from_message(message: DiagnosticStatus) -> PlantStatus:
         robot=values.get("robot", ""),
         read_only=values.get("read_only") == "true",
     )
+
+
+def delay_range_to_message(wanted: DelayRange | None) -> Float64MultiArray:
+    return Float64MultiArray(data=array("d", wanted or ()))
+
+
+def delay_range_from_message(message: Float64MultiArray) -> DelayRange | None:
+    """Raises ValueError unless it is empty, or three delays in order."""
+    if not (delays_s := list(message.data)):
+        return None
+    if not (len(delays_s) == 3 and 0 <= delays_s[0] <= delays_s[1] <= delays_s[2]):
+        raise ValueError("it needs the shortest and longest trained delay, then the longest usable")
+    return DelayRange(*delays_s)
 
 
 def state_to_text(state: State, reason: str) -> str:

@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import BatteryState, Imu, JointState
+from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import SetBool
 
+from microduck_core.blackbox import plant_side
+from microduck_core.home import duck_key
 from microduck_core.plant_loop import PlantLoop
 from microduck_core.ros import messages, names
 from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
@@ -17,6 +20,8 @@ _STATUS_EVERY_NS = NS_PER_S // 2
 
 
 class PlantEdge:
+    """Use it as a context, whose end switches the torque off."""
+
     def __init__(
         self,
         runtime: Runtime,
@@ -27,6 +32,7 @@ class PlantEdge:
         read_only: bool = False,
         has_imu: bool = True,  # false where a node of its own publishes it
     ) -> None:
+        self.after_sample: Callable[[], None] | None = None
         self.more_diagnostics: Callable[[], list[DiagnosticStatus]] = list
         self._runtime, self._loop, self._now_ns = runtime, loop, now_ns
         self._backend, self._read_only = backend, read_only
@@ -39,13 +45,34 @@ class PlantEdge:
         self._diagnostics = node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, names.PUBLISH)
         self._reporter = PlantDiagnostics(loop, node.get_namespace(), backend, now_ns())
         node.create_subscription(JointState, names.JOINT_COMMANDS, self._on_command, names.RECENT)
+        node.create_subscription(
+            Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
+        )
         node.create_service(SetBool, names.TORQUE, self._on_torque)
         self.serve(names.ESTOP, guard.estop)
         self.serve(names.RELAX, guard.relax)
         self.serve(names.RESET, guard.reset)
         guard.on_write = self._publish_targets
         self._logged_fault = ""
+        self._rejected_commands = 0
+        self._recorder = plant_side.PlantRecorder(
+            loop, duck_key(node.get_namespace()), backend, runtime.warn
+        )
         self._publish_status()
+
+    def __enter__(self) -> "PlantEdge":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if (
+                not self._read_only
+                and not (reply := self._loop.guard.relax(self._now_ns())).success
+            ):
+                self._runtime.log.error(reply.message)
+            self._publish_status()
+        finally:
+            self._recorder.__exit__(kind, error, trace)
 
     def serve(self, name: str, action: Callable[[int], Reply]) -> None:
         """Offer an action on the plant as a Trigger service."""
@@ -56,20 +83,30 @@ class PlantEdge:
         now_ns = self._now_ns()
         if now_ns < self._loop.next_event_ns:
             return None
+        recorder, guard = self._recorder, self._loop.guard
+        recorder.stage(plant_side.ON_THE_BUS)
         sample = self._loop.run_due(now_ns)
+        recorder.stage(plant_side.PUBLISHING)
+        if sample is not None:
+            recorder.note_sample(sample)
         if self._headline() != self._reported or now_ns >= self._status_due_ns:
             self._publish_status()
         if sample is not None:
             self._publish(sample)
+            if self.after_sample is not None:
+                recorder.stage(plant_side.SLOW_READ)
+                self.after_sample()
+                recorder.stage(plant_side.PUBLISHING)
+        if guard.rejected_commands > self._rejected_commands:
+            self._rejected_commands = guard.rejected_commands
+            self._runtime.log.warning(
+                f"command rejected: {guard.last_rejection}", throttle_duration_sec=5
+            )
         if now_ns - self._reporter.reported_ns >= NS_PER_S:
             statuses = [*self._reporter.report(now_ns), *self.more_diagnostics()]
             self._diagnostics.publish(diagnostics_message(now_ns, statuses))
+        recorder.stage(plant_side.WAITING)
         return sample
-
-    def close(self) -> None:
-        if not self._read_only and not (reply := self._loop.guard.relax(self._now_ns())).success:
-            self._runtime.log.error(reply.message)
-        self._publish_status()
 
     def _publish(self, sample: Sample) -> None:
         # The policy runs when the joints arrive, so they go last.
@@ -82,6 +119,7 @@ class PlantEdge:
     def _act(self, name: str, action: Callable[[int], Reply]) -> Reply:
         reply = action(self._now_ns())
         self._runtime.log.info(f"{name}: {reply.message}")
+        self._recorder.event(f"{name} was called")
         self._publish_status()
         return reply
 
@@ -92,13 +130,13 @@ class PlantEdge:
         return response
 
     def _on_command(self, message: JointState) -> None:
-        guard = self._loop.guard
-        rejected_before = guard.rejected_commands
-        guard.submit(messages.command_from_message(message), self._now_ns())
-        if guard.rejected_commands > rejected_before:
-            self._runtime.log.warning(
-                f"command rejected: {guard.last_rejection}", throttle_duration_sec=5
-            )
+        self._loop.submit(messages.command_from_message(message), self._now_ns())
+
+    def _on_delay_range(self, message: Float64MultiArray) -> None:
+        try:
+            self._loop.guard.hold.wanted = messages.delay_range_from_message(message)
+        except ValueError as error:
+            self._runtime.log.warning(f"delay_range ignored: {error}", throttle_duration_sec=5)
 
     def _publish_targets(self, targets: Targets) -> None:
         if self._targets.get_subscription_count():
@@ -107,7 +145,8 @@ class PlantEdge:
     def _headline(self) -> tuple[object, ...]:
         """What the supervisor must hear of at once."""
         guard = self._loop.guard
-        return guard.torque_on, guard.fault, self._loop.plant.condition.refusal
+        held_to_ms = round((guard.hold.held_to_s or 0) * 500) * 2
+        return guard.torque_on, guard.fault, self._loop.plant.condition.refusal, held_to_ms
 
     def _publish_status(self) -> None:
         status = replace(self._loop.status, backend=self._backend, read_only=self._read_only)
@@ -116,3 +155,4 @@ class PlantEdge:
         if status.fault and status.fault != self._logged_fault:
             self._runtime.log.error(f"fault: {status.fault}")
         self._logged_fault = status.fault
+        self._recorder.note_changes()

@@ -1,22 +1,26 @@
 """One ROS node with its executor, from start-up to a clean shutdown."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from microduck_core.errors import InputError
 from microduck_core.layers import describe
 from microduck_core.profile import Profile, load_profile
-from microduck_core.role_lock import sole_role
+from microduck_core.role_lock import already_running, sole_role
+from microduck_core.ros import names
 from microduck_core.ros.transport import udp_only
 from microduck_core.signals import Reply
 from microduck_core.stopping import StopRequest
@@ -28,6 +32,9 @@ except ImportError:
     _Executor = SingleThreadedExecutor
 
 _MAX_DOMAIN_ID = 232
+_DISCOVERY_S = 1.5
+# Only a living node delivers its latched message. A dead one lingers in the graph for a while.
+_SIGN_OF_LIFE = {"plant": (DiagnosticStatus, names.PLANT_STATUS), "policy": (String, names.STATE)}
 ValueT = TypeVar("ValueT", str, bool, int)
 
 
@@ -61,8 +68,25 @@ class Runtime:
     def uses_sim_time(self) -> bool:
         return bool(self.node.get_parameter("use_sim_time").value)
 
-    def sole_role(self, role: str) -> AbstractContextManager[None]:
-        return sole_role(role, self.node.context.get_domain_id(), self.node.get_namespace())
+    @contextmanager
+    def sole_role(self, role: str) -> Iterator[None]:
+        namespace = self.node.get_namespace()
+        with sole_role(role, self.node.context.get_domain_id(), namespace):
+            if os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "SUBNET" and self._hears(role):
+                raise already_running(role, namespace, "on another machine")
+            yield
+
+    def warn(self, text: str) -> None:
+        self.log.warning(text)
+
+    def _hears(self, role: str) -> bool:
+        heard: list[object] = []
+        listener = self.node.create_subscription(*_SIGN_OF_LIFE[role], heard.append, names.LATCHED)
+        deadline_s = time.monotonic() + _DISCOVERY_S
+        while not (heard or self.stop) and time.monotonic() < deadline_s:
+            self.spin_once(0.05)
+        self.node.destroy_subscription(listener)
+        return bool(heard)
 
     def serve(self, name: str, action: Callable[[], Reply]) -> None:
         def answer(_request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

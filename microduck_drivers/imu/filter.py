@@ -12,7 +12,6 @@ from microduck_core.wiring import Imu
 from microduck_drivers.imu.reading import ChipReading
 
 _WARM_UP_READINGS = 25
-_FROZEN_NS = NS_PER_S // 2  # a single repeat is normal
 _SPIKE_RAD_S = 6.0
 _MAX_BRIDGE_S = 0.2  # over a longer gap the gyro says nothing about the attitude
 _DOUBT_DEG_S = 200  # how fast the gyro's account loses its worth, past the first tick of a gap
@@ -35,6 +34,7 @@ class ImuFilter:
         mount = np.array(imu.mount) / math.hypot(*imu.mount)
         self._unmount, self._to_trunk = rotations.inverse(mount), rotations.to_matrix(mount)
         self._bias_rad_s, self._max_jump_deg = np.array(imu.gyro_bias_rad_s), imu.max_jump_deg
+        self._frozen_ns = round(imu.frozen_s * NS_PER_S)
         self._reading: ChipReading | None = None
         self._sample: ImuSample | None = None
         self._changed_ns = self._agreed_ns = self._sound_readings = 0
@@ -50,7 +50,7 @@ class ImuFilter:
             self.rejections.corrupt += 1
             return self._refuse("the IMU sends corrupt data")
         if reading == self._reading:
-            if stamp_ns - self._changed_ns >= _FROZEN_NS:
+            if stamp_ns - self._changed_ns >= self._frozen_ns:
                 return self._refuse("the IMU is frozen: it repeats one reading")
             last = self._sample
             if self.trouble or last is None:

@@ -50,7 +50,7 @@ def test_a_node_that_dies_takes_the_others_with_it(up, probe):
 
 
 def test_the_plant_cuts_its_own_torque_when_the_policy_dies(up, probe):
-    up("--side", "plant", limits="limits: {command_silence_s: 1}")
+    up("--side", "plant", limits="limits: {command_silence_s: 1, guard_fall_s: 9}")
     policy = up("--side", "policy", "--enable")
     probe.wait_for_state("running")
     os.killpg(policy.pid, signal.SIGKILL)

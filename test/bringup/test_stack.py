@@ -122,7 +122,8 @@ def test_enable_switches_the_torque_on_for_a_relaxed_duck(up, probe):
     # Nobody holds the simulated duck up, so let it be enabled however it has slumped.
     up(
         "--lockstep",
-        limits="limits: {enable_tilt_deg: 179, fall_tilt_deg: 179, seated_knee_deg: 179}",
+        limits="limits: {enable_tilt_deg: 179, fall_tilt_deg: 179, topple_lookahead_s: 0, "
+        "stall_current_a: 9, action_rad: 99, seated_knee_deg: 179}",
     )
     probe.wait_for_state("holding")
     probe.call("relax")
@@ -149,7 +150,13 @@ def test_a_fall_ends_limp_and_nan_ends_in_a_fault(up, probe, tmp_path):
 def test_head_and_body_commands_reach_the_policy(up, probe, tmp_path):
     commands = probe.listen(JointState, "joint_commands")
     echo = networks.write_echo(tmp_path / "echo.onnx", 48, metadata=networks.exporter_metadata())
-    up("--policy", echo, "--enable", "--lockstep", limits="limits: {fall_tilt_deg: 179.99}")
+    up(
+        "--policy",
+        echo,
+        "--enable",
+        "--lockstep",
+        limits="limits: {fall_tilt_deg: 179.99, topple_lookahead_s: 0, stall_current_a: 9}",
+    )
     head, body = JointState(name=["head_yaw"], position=[0.3]), Pose()
     body.position.z, body.orientation.x = 0.004, 0.02
     for topic, message in (("head_command", head), ("body_command", body)):

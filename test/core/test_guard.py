@@ -1,11 +1,13 @@
 import math
+import time
 
 import numpy as np
 import pytest
 
-from microduck_core.joints import JOINT_INDEX, TICK_NS
+from microduck_core.clock import wall_clock
+from microduck_core.joints import JOINT_INDEX, JOINTS, TICK_NS
 from microduck_core.plant_loop import PlantLoop
-from microduck_core.signals import Command
+from microduck_core.signals import Command, DelayRange
 from support.samples import HOME, RecordingPlant
 
 KNEE = JOINT_INDEX["left_knee"]
@@ -15,8 +17,9 @@ MS = 1_000_000
 class Rig:
     def __init__(self, profile, hold_s=0.0, powered=True):
         self.plant = RecordingPlant()
-        self.loop = PlantLoop(self.plant, profile, 0, hold_s)
+        self.loop = PlantLoop(self.plant, profile, 0)
         self.guard = self.loop.guard
+        self.guard.hold.wanted = DelayRange(*[hold_s + self.plant.servo_delay_s] * 3)
         self.tick()
         if powered:
             assert self.guard.power(self.now).success
@@ -120,7 +123,7 @@ def test_a_held_command_is_written_on_time_and_its_delay_is_measured(profile):
     assert rig.loop.next_event_ns == 20_500_000
     assert rig.loop.run_due(21 * MS) is None
     assert rig.plant.written_ns == 20_500_000
-    assert rig.loop.status.delay_s == pytest.approx(0.0225)
+    assert rig.loop.status.delay.median_s == pytest.approx(0.0225)
 
 
 def test_torque_off_discards_a_waiting_command(profile):
@@ -193,3 +196,56 @@ def test_a_lost_read_publishes_nothing_and_keeps_the_goal(rig):
     rig.plant.reading = None
     assert rig.tick() is None
     assert rig.plant.calls == []
+
+
+def test_the_guard_softens_a_falling_duck_that_the_policy_has_not(rig):
+    rig.plant.reading = {"pitch_deg": 70}
+    for _ in range(6):
+        rig.send()
+        rig.tick()
+    assert rig.guard.fault == ""
+    rig.tick()
+    assert rig.guard.fault == "the duck is falling (tilted 70 degrees), and nothing has softened it"
+    assert set(rig.plant.gains) == {50}
+
+
+def test_a_duck_that_the_policy_has_softened_may_lie_and_its_command_is_not_held(profile):
+    rig = Rig(profile, hold_s=0.1)
+    rig.send()
+    rig.plant.reading = {"pitch_deg": 70}
+    for _ in range(50):
+        rig.tick()
+        assert rig.send(HOME, np.full(15, 0.25), JOINTS)
+    assert (rig.guard.fault, set(rig.plant.gains)) == ("", {50})
+
+
+def test_a_missing_imu_is_a_fault_after_three_samples(rig):
+    for _ in range(2):
+        rig.plant.reading = {}
+        rig.tick()
+        rig.plant.reading = {"has_imu": False}
+        rig.tick(3)
+    assert rig.guard.fault == ""
+    rig.tick()
+    assert rig.guard.fault == "the IMU is silent"
+
+
+def test_a_command_from_before_torque_came_on_is_refused(rig):
+    rig.guard.relax(rig.now)
+    rig.tick()
+    rig.guard.power(rig.now)
+    assert not rig.send(stamp=0)
+
+
+def test_a_step_of_the_wall_clock_does_not_show_in_the_stamps(monkeypatch):
+    now_ns = wall_clock()
+    before_ns, real_ns = now_ns(), time.time_ns
+    monkeypatch.setattr(time, "time_ns", lambda: real_ns() - 3600 * 10**9)
+    assert 0 <= now_ns() - before_ns < 600 * 10**9
+
+
+def test_moving_the_robot_voids_the_answers_to_earlier_samples(rig):
+    rig.tick()
+    earlier = rig.now
+    rig.loop.start_afresh(rig.now + MS)
+    assert (rig.plant.torque, rig.send(stamp=earlier)) == (True, False)

@@ -4,7 +4,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState
 
 from microduck_core.ros import messages
-from microduck_core.signals import PlantStatus
+from microduck_core.signals import DelayFigures, PlantStatus
 from support.samples import make_sample
 
 SAMPLE = make_sample(1_798_000_000_123_456_789, np.arange(15), -np.arange(15), 20, (1, 2, 3))
@@ -24,7 +24,7 @@ def test_a_sample_survives_the_wire_with_its_joints_in_any_order():
     assert np.array_equal(sample.positions_rad, SAMPLE.positions_rad)
     assert np.array_equal(sample.velocities_rad_s, SAMPLE.velocities_rad_s)
     assert np.array_equal(imu.orientation, SAMPLE.imu.orientation)
-    assert imu.gyro_rad_s.tolist() == [1, 2, 3]
+    assert np.array_equal(imu.gyro_rad_s, SAMPLE.imu.gyro_rad_s)
 
 
 def test_a_missing_joint_is_named():
@@ -44,6 +44,18 @@ def test_a_whole_number_of_volts_survives_the_wire():
 
 
 def test_a_status_survives_the_wire():
-    status = PlantStatus(True, "hot: knee", 2, 2**47, 0.0225, 3, 4, "late")
+    status = PlantStatus(
+        True,
+        "hot: knee",
+        2,
+        2**47,
+        DelayFigures(0.02, 0.001, 0.03),
+        0.025,
+        3,
+        4,
+        "late",
+        hottest_joint="mouth",
+        hottest_c=41.5,
+    )
     message = over_the_wire(messages.status_to_message(status))
     assert messages.status_from_message(message) == status

@@ -113,7 +113,7 @@ def test_three_lost_reads_change_nothing_and_a_fourth_names_the_joint(robot, fau
     rig = BusRig(robot).walk()
     rig.run(1)
     restarts = []
-    rig.supervisor._controller.reset = lambda: restarts.append(1)
+    rig.supervisor.controller.reset = lambda: restarts.append(1)
     rig.tick()
     rig.guard.write_due(rig.now_ns + 19_000_000)
     goals = [servo.drive for servo in rig.robot.servos]

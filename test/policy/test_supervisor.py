@@ -1,51 +1,15 @@
-import dataclasses
 import math
 
 import numpy as np
 import pytest
 
 from microduck_core.joints import JOINT_INDEX, TICK_NS
-from microduck_core.signals import PlantStatus, State
+from microduck_core.signals import State
 from microduck_policy.policy import load_policy
 from microduck_policy.supervisor import Supervisor
 from support import networks
-from support.samples import HOME, make_sample
-
-
-class Rig:
-    """A supervisor whose plant is played by the test."""
-
-    def __init__(self, path, profile, torque_on=True):
-        self.supervisor = Supervisor(load_policy(path), profile)
-        self.status = PlantStatus(torque_on)
-        self.ticks = 0
-        self.report()
-        self.tick()
-
-    @property
-    def now(self):
-        return self.ticks / 50
-
-    @property
-    def state(self):
-        return self.supervisor.state
-
-    def report(self, **changes):
-        self.status = dataclasses.replace(self.status, **changes)
-        self.supervisor.note_plant(self.status)
-
-    def tick(self, count=1, **reading):
-        for _ in range(count):
-            self.ticks += 1
-            command = self.supervisor.step(make_sample(self.ticks * TICK_NS, **reading), self.now)
-            self.supervisor.note_time(self.now)
-        return command
-
-    def run(self):
-        assert self.supervisor.enable(self.now, ramp_s=0).success
-        self.tick()
-        assert self.state is State.RUNNING
-        return self
+from support.samples import HOME
+from support.supervised import Rig
 
 
 @pytest.fixture
@@ -188,7 +152,7 @@ def test_a_reset_during_the_soft_landing_does_not_stiffen_the_duck(rig):
 def test_silence_is_a_fault_but_three_lost_samples_are_not(rig):
     rig.run().supervisor.note_time(rig.now + 0.08)
     assert rig.state is State.RUNNING
-    rig.supervisor.note_time(rig.now + 0.121)
+    rig.supervisor.note_time(rig.now + 0.101)
     assert (rig.state, rig.supervisor.torque_request) == (State.FAULT, False)
 
 

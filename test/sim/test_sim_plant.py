@@ -8,7 +8,8 @@ from microduck_core.layers import Layer
 from microduck_core.profile import BUILT_IN_ROBOTS, Noise, load_profile
 from microduck_core.rotations import tilt_deg
 from microduck_core.signals import Command
-from microduck_sim.plant import SimPlant, holding_loop
+from microduck_sim.loop import SimLoop
+from microduck_sim.plant import SimPlant
 
 HEAD_YAW = JOINT_INDEX["head_yaw"]
 QUIET = dict.fromkeys(Noise.__struct_fields__, 0)
@@ -17,7 +18,7 @@ QUIET = dict.fromkeys(Noise.__struct_fields__, 0)
 def start(robot="official", seed=0, **simulation):
     profile = load_profile(robot, Layer("test", {"simulation": simulation}))
     plant = SimPlant(profile, seed=seed)
-    return plant, holding_loop(plant, profile, 0)
+    return plant, SimLoop(plant, profile, 0)
 
 
 def run(loop, ticks):
@@ -26,7 +27,7 @@ def run(loop, ticks):
 
 def send(loop, joint, position):
     stamp = run(loop, 1)[0].stamp_ns
-    assert loop.guard.submit(Command(stamp, (joint,), np.array([position]), np.ones(1)), stamp)
+    loop.submit(Command(stamp, (joint,), np.array([position]), np.ones(1)), stamp)
 
 
 @pytest.mark.parametrize("robot", BUILT_IN_ROBOTS)
@@ -49,7 +50,7 @@ def test_the_delay_from_sample_to_motor_counts_the_fits_own_once(fit, delay_ms, 
     send(loop, "head_yaw", 1.0)
     run(loop, 4)
     assert sum(5 * (1 - goal[HEAD_YAW]) for goal in goals) == pytest.approx(delay_ms, abs=1e-3)
-    assert loop.status.delay_s == pytest.approx(delay_ms / 1000)
+    assert loop.status.delay.median_s == pytest.approx(delay_ms / 1000)
 
 
 def test_velocity_is_reported_late():

@@ -10,9 +10,11 @@ from microduck_drivers.link import LinkError
 from microduck_drivers.plant import BusPlant
 from microduck_drivers.servos import Servos
 from microduck_lab.lockstep import answer
+from microduck_policy.compensation import compensation_for
 from microduck_policy.policy import load_policy
 from microduck_policy.supervisor import Supervisor
-from microduck_sim.plant import SimPlant, holding_loop
+from microduck_sim.loop import SimLoop
+from microduck_sim.plant import SimPlant
 from microduck_sim.virtual.faults import inject
 from microduck_sim.virtual.robot import VirtualRobot
 
@@ -123,8 +125,14 @@ class Rig:
             self.tick()
         raise AssertionError(f"not within {limit_s} s: {self.loop.status}")
 
-    def walk(self, vx=0.2, policy="waddle"):
-        self.supervisor, self.twist = Supervisor(load_policy(policy), self.profile), (vx, 0, 0)
+    def supervise(self):
+        policy = load_policy("waddle")
+        compensation = compensation_for(policy, self.profile, None, None, print)
+        self.supervisor = Supervisor(policy, self.profile, compensation)
+
+    def walk(self, vx=0.2):
+        self.supervise()
+        self.twist = (vx, 0, 0)
         self.run(0.7)
         reply = self.supervisor.enable(self.now_s, ramp_s=0.2)
         assert reply.success, reply.message
@@ -163,7 +171,7 @@ class SimRig(Rig):
     def __init__(self, profile, seed=0):
         self.profile = profile_of(profile) if isinstance(profile, str) else profile
         self.plant = self.world = SimPlant(self.profile, seed=seed)
-        self.loop, self.now_ns = holding_loop(self.plant, self.profile, START_NS), START_NS
+        self.loop, self.now_ns = SimLoop(self.plant, self.profile, START_NS, seed), START_NS
 
     def _run_next_event(self):
         self.now_ns = self.loop.next_event_ns

@@ -9,12 +9,27 @@ from microduck_core.signals import ImuSample, Sample
 HOME = np.array(HOME_RAD)
 
 
-def make_sample(stamp_ns=0, positions=HOME, velocities=0.0, pitch_deg=0.0, gyro=(0, 0, 0), **more):
-    half = math.radians(pitch_deg) / 2
+def make_sample(
+    stamp_ns=0,
+    positions=HOME,
+    velocities=None,
+    pitch_deg=0.0,
+    gyro=(0, 0, 0),
+    *,
+    efforts=0.0,
+    shaken=True,
+    has_imu=True,
+    **more,
+):
+    """Like a real one, it differs from the one before in its last digits."""
+    tremor, half = stamp_ns % 10**12 * 1e-21, math.radians(pitch_deg) / 2
     orientation = np.array([math.cos(half), 0, math.sin(half), 0])
-    imu = ImuSample(stamp_ns, orientation, np.array(gyro, float))
+    imu = ImuSample(stamp_ns, orientation, np.array(gyro, float) + tremor * shaken)
     zeros = np.zeros(len(JOINTS))
-    return Sample(stamp_ns, zeros + positions, zeros + velocities, zeros, imu, **more)
+    velocities = zeros + (tremor if velocities is None else velocities)
+    return Sample(
+        stamp_ns, zeros + positions, velocities, zeros + efforts, imu if has_imu else None, **more
+    )
 
 
 class RecordingPlant:

@@ -13,7 +13,7 @@ from microduck_sim.power import bench_supply
 from support.paths import PROJECT
 from tools.gait import contract
 from tools.gait.export import export_gait
-from tools.gait.flock import Flock
+from tools.gait.flock import GaitFlock
 from tools.gait.task import CRITIC_INPUT_COUNT, WalkingTask
 
 
@@ -61,8 +61,8 @@ def test_mirrored_targets_give_a_mirrored_motion():
 
 
 def test_the_training_flock_carries_its_weight_on_its_soles():
-    flock = Flock(8, 1, np.random.default_rng(0))
-    flock.reset(np.arange(8))
+    flock = GaitFlock(8, 1, np.random.default_rng(0))
+    flock.start_afresh(np.arange(8))
     for _ in range(15):
         flock.tick(np.tile(contract.HOME, (8, 1)))
     assert np.median(flock.sole_forces_n.sum(axis=1)) == pytest.approx(0.76 * 9.81, rel=0.1)

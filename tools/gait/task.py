@@ -10,7 +10,7 @@ from microduck_core.joints import RATE_HZ, TICK_S, Array
 from microduck_sim.model import Indices
 from tools.gait import contract
 from tools.gait.contract import HEAD, HOME, JOINT_COUNT
-from tools.gait.flock import Flock
+from tools.gait.flock import GaitFlock
 
 CRITIC_INPUT_COUNT = contract.INPUT_COUNT + 9
 
@@ -38,7 +38,7 @@ class WalkingTask:
         self.travel = 0.0
         self._size = size
         self._rng = np.random.default_rng(seed)
-        self._flock = Flock(size, threads, self._rng)
+        self._flock = GaitFlock(size, threads, self._rng)
         self._twist, self._head_rad = np.zeros((size, 3)), np.zeros((size, 4))
         self._phase_turns = np.zeros(size)
         self._actions = np.zeros((size, JOINT_COUNT))
@@ -53,7 +53,7 @@ class WalkingTask:
 
     def observe(self) -> tuple[Array, Array]:
         """The actor's noisy input, and the critic's exact one."""
-        flock, imu = self._flock, self._imu()
+        flock, imu = self._flock, self._flock.imu
         angle = math.tau * self._phase_turns
         clock = np.stack([np.sin(angle), np.cos(angle)], axis=1) * self._moving()[:, None]
         known = np.hstack([self._actions, self._twist, self._head_rad, clock])
@@ -78,7 +78,7 @@ class WalkingTask:
         flock, rng = self._flock, self._rng
         actions = outputs * contract.ACTION_UNIT_RAD
         actions[:, HEAD] += self._head_rad
-        self._late_velocities, self._late_imu = flock.joint_velocities_rad_s, self._imu()
+        self._late_velocities, self._late_imu = flock.joint_velocities_rad_s, self._flock.imu
         flock.tick(HOME + actions)
         self._mean_twist += (self._heading_twist() - self._mean_twist) * (TICK_S / 0.2)
         reward, figures = self._reward(actions)
@@ -86,7 +86,7 @@ class WalkingTask:
         self._phase_turns = (self._phase_turns + contract.CLOCK_HZ * TICK_S) % 1 * self._moving()
         self._age_ticks += 1
 
-        fell = (self._imu()[:, 5] > -0.7) | (flock.qpos[:, 2] < 0.085)
+        fell = (self._flock.imu[:, 5] > -0.7) | (flock.qpos[:, 2] < 0.085)
         ended = fell | (self._age_ticks >= _EPISODE_TICKS)
         pushed = self._every(seconds=4)
         flock.qvel[pushed, :2] += rng.uniform(-1, 1, (len(pushed), 2)) * (0.05 + 0.2 * self.travel)
@@ -96,7 +96,7 @@ class WalkingTask:
         return Outcome(np.where(fell, -20.0, reward), fell, ended, figures)
 
     def _reward(self, actions: Array) -> tuple[Array, dict[str, float]]:
-        moving, imu, lifts_m = self._moving(), self._imu(), self._sole_lifts_m()
+        moving, imu, lifts_m = self._moving(), self._flock.imu, self._sole_lifts_m()
         # Linear in the lift, so that the first small one already pays.
         swing = np.clip(2 * np.sin(math.tau * self._phase_turns), -1, 1)
         stepping = np.clip((lifts_m[:, 0] - lifts_m[:, 1]) * swing / 0.01, -1, 1)
@@ -140,16 +140,11 @@ class WalkingTask:
     def _sole_lifts_m(self) -> Array:
         return self._flock.sole_positions_m[:, :, 2] - _SOLE_REST_HEIGHT_M
 
-    def _imu(self) -> Array:
-        w, x, y, z = self._flock.qpos[:, 3:7].T
-        gravity = [2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1]
-        return np.column_stack([self._flock.qvel[:, 3:6], *gravity])
-
     def _heading_twist(self) -> Array:
         w, x, y, z = self._flock.qpos[:, 3:7].T
         yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
         vx, vy = self._flock.qvel[:, :2].T
-        imu = self._imu()
+        imu = self._flock.imu
         yaw_rate = -np.sum(imu[:, :3] * imu[:, 3:], axis=1)
         cos, sin = np.cos(yaw), np.sin(yaw)
         return np.column_stack([cos * vx + sin * vy, cos * vy - sin * vx, yaw_rate])
@@ -166,7 +161,7 @@ class WalkingTask:
 
     def _reset(self, ducks: Indices) -> None:
         rng, count = self._rng, len(ducks)
-        self._flock.reset(ducks)
+        self._flock.start_afresh(ducks)
         self._draw_commands(ducks)
         for state in (self._phase_turns, self._actions, self._mean_twist, self._late_velocities):
             state[ducks] = 0

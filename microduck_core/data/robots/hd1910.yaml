@@ -9,6 +9,7 @@ servo:
   derivative_gain: 20
   velocity_step_rad_s: 0.0767  # 0.732 rpm
   torque_nm_per_a: 0.61  # Feetech's fit
+  delay_s: 0.002  # Feetech's fit
 
 bus:
   port: /dev/ttyUSB0
@@ -38,4 +39,5 @@ provenance:
   servo.holding_gain: estimated
   servo.velocity_step_rad_s: derived
   servo.torque_nm_per_a: measured
+  servo.delay_s: measured
   simulation.actuator: measured

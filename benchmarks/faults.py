@@ -1,0 +1,241 @@
+"""Each fault, its response and the reaction time, with real processes: python -m benchmarks.faults
+
+A time runs from the fault to when another node hears of the response.
+"""
+
+import argparse
+import math
+import random
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from sensor_msgs.msg import JointState
+
+from benchmarks.stack import Stack, Up, stack
+from microduck_core.errors import MicroduckError, exit_status_of
+from microduck_core.home import virtual_link
+from microduck_core.ros import names
+from microduck_policy.store import BUNDLED_NAME, BUNDLED_PATH
+from microduck_sim.virtual.control import send_fault
+
+BOTH, VIRTUAL = ("sim", "virtual"), ("virtual",)
+
+
+class Trial:
+    def __init__(self, duck: Stack, backend: str, policy: str) -> None:
+        self.duck, self.stiffness = duck, 1.0
+        self.plant: Up = duck.up("--side", "plant", "--backend", backend)
+        self.policy: Up = duck.up("--side", "policy", "--policy", policy, "--enable")
+        self.plant_name = "sim" if backend == "sim" else "driver"
+        node = duck.client.runtime.node
+        node.create_subscription(JointState, names.JOINT_TARGETS, self._on_targets, names.RECENT)
+
+    def inject(self, line: str) -> None:
+        send_fault(virtual_link(self.duck.client.runtime.node.get_namespace()), line)
+
+    def command(self, vx_m_s: float) -> None:
+        self.duck.vx_m_s = vx_m_s
+        self.duck.publish()
+
+    def _on_targets(self, message: JointState) -> None:
+        self.stiffness = max(message.effort)
+
+
+class Case(NamedTuple):
+    fault: str
+    response: str
+    backends: tuple[str, ...]
+    cause: Callable[[Trial], object]
+    has_responded: Callable[[Trial], bool]
+    reversing_gives: float | None = None  # what a doctored gait adds to its actions
+
+
+def _state(start: str) -> Callable[[Trial], bool]:
+    return lambda trial: trial.duck.state.startswith(start)
+
+
+def _softened(trial: Trial) -> bool:
+    plant = trial.duck.client.plant
+    return trial.stiffness < 1 and plant is not None and "no valid command" in plant.fault
+
+
+def _inject(line: str) -> Callable[[Trial], None]:
+    return lambda trial: trial.inject(line)
+
+
+CASES = [
+    Case(
+        "`estop`",
+        "torque off",
+        BOTH,
+        lambda t: t.duck.client.ask(names.ESTOP),
+        lambda t: t.stiffness == 0,
+    ),
+    Case(
+        "policy killed",
+        "guard: soft, then off",
+        BOTH,
+        lambda t: t.policy.node("policy").kill(),
+        _softened,
+    ),
+    Case(
+        "policy frozen",
+        "guard: soft, then off",
+        BOTH,
+        lambda t: t.policy.node("policy").suspend(),
+        _softened,
+    ),
+    Case(
+        "plant killed",
+        "`fault`",
+        BOTH,
+        lambda t: t.plant.node(t.plant_name).kill(),
+        _state("fault: no joint"),
+    ),
+    Case(
+        "plant frozen",
+        "`fault`; the servos hold",
+        BOTH,
+        lambda t: t.plant.node(t.plant_name).suspend(),
+        _state("fault: no joint"),
+    ),
+    Case(
+        "driver killed",
+        "`up` cuts the torque",
+        VIRTUAL,
+        lambda t: t.plant.node("driver").kill(),
+        lambda t: "torque is off\n" in t.plant.lines,
+    ),
+    Case(
+        "SIGTERM to the plant",
+        "torque off",
+        BOTH,
+        lambda t: t.plant.node(t.plant_name).terminate(),
+        lambda t: t.stiffness == 0,
+    ),
+    Case(
+        "the policy gives NaN",
+        "`fault`",
+        BOTH,
+        lambda t: t.command(-0.2),
+        _state("fault: the policy gave NaN"),
+        math.nan,
+    ),
+    Case(
+        "the policy runs away",
+        "`fault`",
+        BOTH,
+        lambda t: t.command(-0.2),
+        _state("fault: the policy has run"),
+        4.0,
+    ),
+    Case(
+        "a servo falls silent",
+        "`fault`, torque off",
+        VIRTUAL,
+        _inject("silence left_knee"),
+        _state("fault: 4 reads lost"),
+    ),
+    Case(
+        "the adapter is unplugged",
+        "`fault`",
+        VIRTUAL,
+        _inject("unplug"),
+        _state("fault: 4 reads lost"),
+    ),
+    Case(
+        "a servo latches overload",
+        "`fault`",
+        VIRTUAL,
+        _inject("overload head_yaw"),
+        _state("fault: head_yaw"),
+    ),
+    Case(
+        "the IMU freezes, standing",
+        "`fault`",
+        VIRTUAL,
+        lambda t: t.inject("freeze-imu"),
+        _state("fault: the IMU is frozen"),
+    ),
+    Case("a shove of 1.1 m/s", "`limp`", VIRTUAL, _inject("push 0 1.1"), _state("limp")),
+    Case(
+        "a servo at 66 C",
+        "orderly stop",
+        VIRTUAL,
+        _inject("heat left_knee 66"),
+        _state("running: stopping"),
+    ),
+    Case(
+        "the battery at 6.5 V",
+        "orderly stop",
+        VIRTUAL,
+        _inject("voltage 6.5"),
+        _state("running: stopping"),
+    ),
+]
+
+
+def doctored_gait(path: Path, added: float) -> str:
+    """The bundled gait, whose head yaw goes wrong by `added` once it is told to reverse."""
+    model = onnx.load(BUNDLED_PATH)
+    for node in model.graph.node:
+        node.output[:] = ["sound" if name == "actions" else name for name in node.output]
+    constants = {
+        "vx_": np.eye(61, 1, -48),
+        "zero_": 0,
+        "wrong_": np.where(np.arange(14) == 7, added, 0),
+    }
+    for name, value in constants.items():
+        model.graph.initializer.append(
+            onnx.numpy_helper.from_array(np.asarray(value, np.float32), name)
+        )
+    make = onnx.helper.make_node
+    model.graph.node.extend(
+        [
+            make("MatMul", ["obs", "vx_"], ["speed_"]),
+            make("Less", ["speed_", "zero_"], ["reversing_"]),
+            make("Where", ["reversing_", "wrong_", "zero_"], ["error_"]),
+            make("Add", ["sound", "error_"], ["actions"]),
+        ]
+    )
+    onnx.save(model, path)
+    path.with_suffix(".settings.yaml").write_text("command_smoothing: {enabled: false}")
+    return str(path)
+
+
+def reaction_ms(case: Case, backend: str, policy: str) -> float:
+    with stack() as duck:
+        trial = Trial(duck, backend, policy)
+        # A frozen IMU fells a walking duck first.
+        if not duck.walk(0 if "IMU" in case.fault else 0.2, 1 + random.random()):
+            raise MicroduckError(f"the duck stopped before its fault: {duck.state}")
+        case.cause(trial)
+        return 1000 * duck.seconds_until(lambda: case.has_responded(trial))
+
+
+def measure(runs: int, only: str) -> int:
+    print("| Fault | Response | `sim`, ms | `virtual`, ms |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for case in (each for each in CASES if only in each.fault):
+            policy, cells = BUNDLED_NAME, dict.fromkeys(BOTH, "")
+            if case.reversing_gives is not None:
+                policy = doctored_gait(Path(folder, "doctored.onnx"), case.reversing_gives)
+            for backend in case.backends:
+                times_ms = [reaction_ms(case, backend, policy) for _ in range(runs)]
+                cells[backend] = f"{statistics.median(times_ms):.0f} ({max(times_ms):.0f})"
+            print(f"| {case.fault} | {case.response} | {' | '.join(cells.values())} |", flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3, help="cells are the median (and the worst)")
+    parser.add_argument("--only", default="", help="the faults whose names hold this text")
+    arguments = parser.parse_args()
+    sys.exit(exit_status_of(lambda: measure(max(arguments.runs, 1), arguments.only), "faults"))

@@ -1,0 +1,45 @@
+"""What the plant puts in its black box."""
+
+import math
+from collections.abc import Callable
+
+from microduck_core.blackbox.recorder import Recorder
+from microduck_core.joints import JOINTS
+from microduck_core.plant_loop import PlantLoop
+from microduck_core.signals import Sample
+
+WAITING, ON_THE_BUS = "waiting", "reading or writing the servos"
+PUBLISHING, SLOW_READ = "publishing", "checking the servos"
+_FIELDS = [
+    *((name, "<f4", len(JOINTS)) for name in ("goals_rad", "stiffness", "temperatures_c")),
+    ("battery_v", "<f4", 0),
+    ("delay_s", "<f4", 0),
+    ("lost_reads", "<i8", 0),
+    ("rejected_commands", "<i8", 0),
+]
+
+
+class PlantRecorder(Recorder):
+    def __init__(
+        self, loop: PlantLoop, duck: str, backend: str, log: Callable[[str], None]
+    ) -> None:
+        facts = {"role": "plant", "duck": duck, "backend": backend, "robot": loop.status.robot}
+        super().__init__(facts, (WAITING, ON_THE_BUS, PUBLISHING, SLOW_READ), _FIELDS, log)
+        self._loop, self._torque_on, self._fault = loop, False, ""
+
+    def note_sample(self, sample: Sample) -> None:
+        loop, guard = self._loop, self._loop.guard
+        self.tick(
+            sample,
+            *(guard.goals_rad, guard.stiffness, loop.plant.condition.temperatures_c),
+            *(sample.battery_v or math.nan, guard.hold.newest_s, loop.lost_reads),
+            guard.rejected_commands,
+        )
+
+    def note_changes(self) -> None:
+        guard = self._loop.guard
+        if guard.fault and guard.fault != self._fault:
+            self.event(f"fault: {guard.fault}", trip=True)
+        if guard.torque_on != self._torque_on:
+            self.event(f"torque {'on' if guard.torque_on else 'off'}")
+        self._torque_on, self._fault = guard.torque_on, guard.fault

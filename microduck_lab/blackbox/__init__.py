@@ -1,0 +1,1 @@
+"""Reading black boxes: what happened, a picture of it, and a replay."""

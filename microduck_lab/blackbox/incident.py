@@ -1,0 +1,116 @@
+"""One stop, from the black boxes of both sides."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from microduck_core.blackbox import store
+from microduck_core.blackbox.layout import Box, Rows, read_box
+from microduck_core.errors import InputError, MicroduckError
+from microduck_core.signals import NS_PER_S
+
+_ONE_INCIDENT_NS = 3 * NS_PER_S  # trips closer than this belong together
+
+
+class Event(NamedTuple):
+    stamp_ns: int
+    wall_ns: int
+    trip: bool
+    text: str
+    role: str
+
+
+@dataclass(frozen=True)
+class Incident:
+    path: Path
+    boxes: dict[str, Box]  # by role
+    events: list[Event]  # of both, in order
+    first: Event
+
+    def ticks(self, role: str, before_s: float, after_s: float) -> tuple[Rows, Rows]:
+        """The seconds from the first trip, and the rows."""
+        rows = self.boxes[role].ticks.rows()
+        seconds = (rows["stamp_ns"] - self.first.stamp_ns) / NS_PER_S
+        within = (seconds >= -before_s) & (seconds <= after_s)
+        return seconds[within], rows[within]
+
+
+def saved_paths() -> list[Path]:
+    """With those of any process that has just died."""
+    for ring in store.ring_paths():
+        try:
+            store.recover(ring)
+        except OSError as error:
+            raise MicroduckError(
+                f"cannot save {ring} in {store.box_folder()}: {error.strerror}. Make room there, "
+                "or give that file to this command."
+            ) from error
+    return store.saved_paths()
+
+
+def newest_path(role: str = "") -> Path:
+    if not (paths := [path for path in saved_paths() if role in path.name]):
+        raise MicroduckError(
+            f"there is no black box in {store.box_folder()}. One is saved at each fault or fall."
+        )
+    return paths[-1]
+
+
+def events_of(box: Box) -> list[Event]:
+    return [
+        Event(stamp_ns, wall_ns, trip, text.decode(errors="replace"), box.role)
+        for stamp_ns, wall_ns, trip, text in box.events.rows().tolist()
+    ]
+
+
+def load_incident(path: Path) -> Incident:
+    box = read_box(path)
+    boxes, events = {box.role: box}, events_of(box)
+    _, stamp_ns, wall_ns = box.now[0].item()
+    own_first = first_of_the_last_trips(events) or Event(
+        stamp_ns, wall_ns, True, f"nothing; the {box.role} was last {box.stage}", box.role
+    )
+    if (other := _partner(box, path, own_first)) is not None:
+        boxes[other.role] = other
+        events += events_of(other)
+    # The supervisor repeats the plant's faults.
+    faults = [each for each in events if each.role == "plant" and each.trip]
+    events = [
+        each
+        for each in events
+        if each.role == "plant" or not any(each.text == f.text and _near(each, f) for f in faults)
+    ]
+    events.sort(key=lambda each: each.stamp_ns)
+    near = [each for each in events if each.trip and _near(each, own_first)]
+    return Incident(path, boxes, events, near[0] if near else own_first)
+
+
+def _near(one: Event, other: Event) -> bool:
+    return abs(one.stamp_ns - other.stamp_ns) < _ONE_INCIDENT_NS
+
+
+def first_of_the_last_trips(events: list[Event]) -> Event | None:
+    trips = [each for each in events if each.trip]
+    return next((each for each in trips if _near(each, trips[-1])), None)
+
+
+def _partner(box: Box, path: Path, first: Event) -> Box | None:
+    """The other side's box of the same run: it holds the very same samples."""
+    own = box.ticks.rows()
+    own = own[np.abs(own["stamp_ns"] - first.stamp_ns) < _ONE_INCIDENT_NS]
+    candidates = list(store.live_boxes())
+    for other_path in sorted(path.parent.glob("*.box"))[-store.KEPT_BOXES :]:
+        with contextlib.suppress(InputError):
+            candidates.append(read_box(other_path))
+    best, most = None, 0
+    for other in candidates:
+        if other.role != box.role:
+            rows = other.ticks.rows()
+            _, ours, theirs = np.intersect1d(own["stamp_ns"], rows["stamp_ns"], return_indices=True)
+            same = (own["velocities_rad_s"][ours] == rows["velocities_rad_s"][theirs]).all(axis=1)
+            if same.any() and same.sum() >= most:
+                best, most = other, int(same.sum())
+    return best

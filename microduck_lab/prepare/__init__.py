@@ -1,0 +1,1 @@
+"""Fitting a delay predictor for one policy and robot."""

@@ -1,0 +1,21 @@
+"""Preparing a predictor where the user can watch it."""
+
+from pathlib import Path
+
+from tqdm import tqdm
+
+from microduck_core.profile import Profile
+from microduck_lab.prepare.fit import fit_predictor
+from microduck_policy.policy import Policy
+from microduck_policy.predictor_file import cache_path, check_can_write, made_for, save_predictor
+
+ROUNDS = 20
+
+
+def prepare(policy: Policy, profile: Profile, mjcf: Path | None, out: Path | None = None) -> Path:
+    purpose = made_for(policy, profile, mjcf)
+    check_can_write(path := out or cache_path(purpose))
+    with tqdm(desc=f"preparing {purpose.description}", total=ROUNDS, unit="round") as bar:
+        predictor = fit_predictor(policy, profile, mjcf, rounds=ROUNDS, after_round=bar.update)
+    save_predictor(path, predictor, purpose)
+    return path

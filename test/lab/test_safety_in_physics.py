@@ -1,0 +1,86 @@
+"""The cutoffs against the simulator, and through the drivers where that differs."""
+
+import math
+
+import numpy as np
+import pytest
+
+from benchmarks.false_trips import wander
+from microduck_core.joints import JOINT_INDEX
+from microduck_core.rotations import tilt_deg
+from microduck_core.signals import State
+from microduck_lab.lockstep import LockstepDuck
+from microduck_policy.policy import load_policy
+from support.rig import FAMILIES, BusRig, SimRig, profile_of
+
+
+def trunk_has_landed(world):
+    data, mj = world.physics.data, world.physics.model.mj
+    touching = {mj.geom_bodyid[geom] for geom in data.contact.geom.flat}
+    return world.physics.model.trunk_body in touching
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+@pytest.mark.parametrize("heading_deg", range(0, 360, 60))
+def test_a_shoved_duck_is_soft_before_its_trunk_lands(robot, heading_deg):
+    rig = SimRig(robot).walk()
+    rig.run(1)
+    heading = math.radians(heading_deg)
+    rig.world.push(1.1 * math.cos(heading), 1.1 * math.sin(heading))
+    rig.ticks_until(lambda: set(rig.world.physics.gains) == {rig.profile.servo.soft_gain})
+    assert not trunk_has_landed(rig.world)
+    rig.run(1)
+    assert tilt_deg(rig.world.truth.orientation) > 45, "it really was a fall"
+    assert (rig.supervisor.state, rig.guard.fault) == (State.LIMP, "")
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_a_blocked_joint_is_named_within_two_ticks_of_120_ms(robot):
+    rig = BusRig(robot, "move head_yaw 60", "block head_yaw")
+    rig.supervise()
+    rig.run(0.7)
+    assert rig.supervisor.enable(rig.now_s).success
+    limit_nm = rig.profile.limits.stall_current_a * rig.profile.servo.torque_nm_per_a
+    rig.ticks_until(lambda: abs(rig.sample.efforts_nm[JOINT_INDEX["head_yaw"]]) > limit_nm)
+    assert 6 <= rig.ticks_until(lambda: rig.supervisor.state is State.FAULT) <= 8
+    assert rig.supervisor.reason.startswith("head_yaw is blocked")
+    rig.ticks_until(lambda: not rig.world.physics.powered.any())
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_a_sag_of_100_ms_on_every_reading_is_no_low_battery(robot):
+    rig = BusRig(robot).walk()
+    for _ in range(8):
+        rig.inject("voltage 6.0 0.1")
+        rig.run(0.7)
+    assert rig.supervisor.explanation == "waddle"
+
+
+@pytest.mark.parametrize(
+    ("simulation", "warning", "cause"),
+    [
+        (
+            {"supply_v": 6.95, "battery": {"capacity_ah": 0.004}},
+            "battery is low",
+            "battery is empty",
+        ),
+        (
+            {"heat": {"ambient_c": 50, "capacity_j_per_k": 0.2, "resistance_k_per_w": 200}},
+            "is hot",
+            "let it cool",
+        ),
+    ],
+)
+def test_walking_drains_and_heats_until_a_warning_and_an_orderly_stop(simulation, warning, cause):
+    rig = SimRig(profile_of("official", simulation=simulation)).walk()
+    rig.ticks_until(lambda: warning in rig.supervisor.explanation, 30)
+    rig.ticks_until(lambda: cause in rig.supervisor.explanation, 30)
+    rig.ticks_until(lambda: rig.supervisor.state is State.LIMP)
+    assert np.linalg.norm(rig.world.truth.world_velocity_m_s) < 0.03, "it has come to a stand"
+    rig.ticks_until(lambda: not rig.world.physics.powered.any())
+    assert rig.supervisor.state is State.RELAXED
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_a_minute_of_changing_commands_and_pushes_trips_nothing(robot):
+    assert wander(LockstepDuck(load_policy("waddle"), profile_of(robot)), 60, seed=0) == (60, "")

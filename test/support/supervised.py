@@ -1,0 +1,43 @@
+import dataclasses
+
+from microduck_core.joints import TICK_NS
+from microduck_core.signals import PlantStatus, State
+from microduck_policy.policy import load_policy
+from microduck_policy.supervisor import Supervisor
+from support.samples import make_sample
+
+
+class Rig:
+    """A supervisor whose plant is played by the test."""
+
+    def __init__(self, path, profile, torque_on=True, compensation=None):
+        self.supervisor = Supervisor(load_policy(path), profile, compensation)
+        self.status = PlantStatus(torque_on)
+        self.ticks = 0
+        self.report()
+        self.tick()
+
+    @property
+    def now(self):
+        return self.ticks / 50
+
+    @property
+    def state(self):
+        return self.supervisor.state
+
+    def report(self, **changes):
+        self.status = dataclasses.replace(self.status, **changes)
+        self.supervisor.note_plant(self.status)
+
+    def tick(self, count=1, **reading):
+        for _ in range(count):
+            self.ticks += 1
+            command = self.supervisor.step(make_sample(self.ticks * TICK_NS, **reading), self.now)
+            self.supervisor.note_time(self.now)
+        return command
+
+    def run(self):
+        assert self.supervisor.enable(self.now, ramp_s=0).success
+        self.tick()
+        assert self.state is State.RUNNING
+        return self
