@@ -13,7 +13,7 @@ ARGS ?= $(VIEWER_IF_POSSIBLE)
 # These alone must reach every branch of the guard and the supervisor.
 SAFETY_TESTS := test/core test/policy/test_cutoffs.py test/policy/test_supervisor.py
 
-.PHONY: run setup lint test
+.PHONY: run setup lint test test-nodes test-logic
 
 run: $(READY)
 	exec $(BIN)/microduck up --enable --stroll $(ARGS)
@@ -28,9 +28,17 @@ lint: $(READY)
 
 test: export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 test: lint
-	$(BIN)/coverage run -m pytest $(SAFETY_TESTS)
+	$(MAKE) --jobs=2 --keep-going --output-sync=target --no-print-directory test-nodes test-logic
+
+test-nodes:
+	$(BIN)/python -m pytest test/bringup
+
+# It gives way to the nodes, which run on wall time beside it.
+test-logic: export OPENBLAS_NUM_THREADS := 1
+test-logic:
+	nice -n 19 $(BIN)/coverage run -m pytest $(SAFETY_TESTS)
 	$(BIN)/coverage report
-	$(BIN)/python -m pytest $(addprefix --ignore=,$(SAFETY_TESTS))
+	nice -n 19 $(BIN)/python -m pytest $(addprefix --ignore=,$(SAFETY_TESTS) test/bringup)
 
 $(READY): setup.py Makefile $(wildcard requirements/*.txt)
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' || \

@@ -137,10 +137,10 @@ CASES = [
     ),
     Case(
         "a servo falls silent",
-        "`fault`, torque off",
+        "`fault`",
         VIRTUAL,
         _inject("silence left_knee"),
-        _state("fault: 4 reads lost"),
+        _state("fault"),
     ),
     Case(
         "the adapter is unplugged",

@@ -91,7 +91,7 @@ class Guard:
         self._answered_ns = command.stamp_ns
         self._unanswered_samples = 0
         due_ns = self.hold.due_ns(command.stamp_ns, now_ns, self._plant.condition.bus_busy_s)
-        if self._is_soft(command.stiffness):  # a falling duck cannot wait for the hold
+        if self.is_soft(command.stiffness):  # a falling duck cannot wait for the hold
             due_ns = now_ns
         if self._waiting and self._waiting[-1][0] > due_ns:
             self._waiting = deque((min(due, due_ns), older) for due, older in self._waiting)
@@ -173,7 +173,7 @@ class Guard:
             return condition.imu_trouble or "the IMU is silent"
         if sample.imu is not None:
             fall = self._falls.verdict(sample.imu)
-            is_stiff = bool(fall) and not self._is_soft(self.stiffness)
+            is_stiff = bool(fall) and not self.is_soft(self.stiffness)
             if self._stiff_in_a_fall.has_lasted(is_stiff, limits.guard_fall_s, sample.stamp_ns):
                 return f"the duck is falling ({fall}), and nothing has softened it"
         # Counted in samples, so that a stall of the plant itself is not blamed on the policy.
@@ -182,7 +182,7 @@ class Guard:
             return f"no valid command for {limits.command_silence_s * 1000:.0f} ms{why}"
         return ""
 
-    def _is_soft(self, stiffness: Array) -> bool:
+    def is_soft(self, stiffness: Array) -> bool:
         return bool(stiffness.max() <= self._servo.soft_stiffness)
 
     def _stamp_flaw(self, stamp_ns: int, now_ns: int) -> str:

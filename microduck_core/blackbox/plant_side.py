@@ -26,6 +26,7 @@ class PlantRecorder(Recorder):
         facts = {"role": "plant", "duck": duck, "backend": backend, "robot": loop.status.robot}
         super().__init__(facts, (WAITING, ON_THE_BUS, PUBLISHING, SLOW_READ), _FIELDS, log)
         self._loop, self._torque_on, self._fault = loop, False, ""
+        self._was_soft = False
 
     def note_sample(self, sample: Sample) -> None:
         loop, guard = self._loop, self._loop.guard
@@ -40,6 +41,11 @@ class PlantRecorder(Recorder):
         guard = self._loop.guard
         if guard.fault and guard.fault != self._fault:
             self.event(f"fault: {guard.fault}", trip=True)
+        # The supervisor's trips show here only as this.
+        is_soft = guard.takes_commands and guard.is_soft(guard.stiffness)
+        if is_soft and not self._was_soft:
+            self.event("a command softened the duck", trip=True)
+        self._was_soft = is_soft
         if guard.torque_on != self._torque_on:
             self.event(f"torque {'on' if guard.torque_on else 'off'}")
         self._torque_on, self._fault = guard.torque_on, guard.fault

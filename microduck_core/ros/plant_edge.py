@@ -89,6 +89,7 @@ class PlantEdge:
         recorder.stage(plant_side.PUBLISHING)
         if sample is not None:
             recorder.note_sample(sample)
+            recorder.note_changes()
         if self._headline() != self._reported or now_ns >= self._status_due_ns:
             self._publish_status()
         if sample is not None:

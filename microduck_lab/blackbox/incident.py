@@ -30,6 +30,11 @@ class Incident:
     events: list[Event]  # of both, in order
     first: Event
 
+    @property
+    def fuller_role(self) -> str:
+        """The plant's box knows more about the body."""
+        return "plant" if "plant" in self.boxes else "policy"
+
     def ticks(self, role: str, before_s: float, after_s: float) -> tuple[Rows, Rows]:
         """The seconds from the first trip, and the rows."""
         rows = self.boxes[role].ticks.rows()

@@ -14,8 +14,8 @@ from microduck_lab.blackbox.story import AFTER_S, tilts_deg
 
 def plot_incident(incident: Incident, before_s: float, path: Path) -> None:
     figure = Figure(figsize=(9, 9), layout="constrained")
-    tilt, angle, torque, timing, battery = figure.subplots(5, sharex=True)
-    role = "plant" if "plant" in incident.boxes else "policy"
+    role = incident.fuller_role
+    tilt, angle, torque, timing, *others = figure.subplots(4 + (role == "plant"), sharex=True)
     seconds, rows = incident.ticks(role, before_s, AFTER_S)
     joints = incident.boxes[role].facts["joints"]
     tilt.plot(seconds, tilts_deg(rows), label="tilt")
@@ -31,10 +31,11 @@ def plot_incident(incident: Incident, before_s: float, path: Path) -> None:
     torque.plot(seconds, rows["efforts_nm"][:, joint], label=f"{joints[joint]}; the rest in grey")
     torque.set_ylabel("torque, N m")
     _plot_timing(timing, incident, before_s)
-    if role == "plant":
+    for battery in others:
         read = np.isfinite(rows["battery_v"])
         battery.plot(seconds[read], rows["battery_v"][read], "o-", label="battery")
-    battery.set(ylabel="V", ylim=(4.5, 8.6), xlabel="seconds from the first trip")
+        battery.set(ylabel="V", ylim=(4.5, 8.6))
+    figure.supxlabel("seconds from the first trip")
     for axes in figure.axes:
         axes.axvline(0, color="tab:red", linewidth=1)
         axes.grid(alpha=0.3)

@@ -72,7 +72,7 @@ def _timing(incident: Incident, role: str, before_s: float) -> list[str]:
 
 
 def _conditions(incident: Incident, before_s: float) -> list[str]:
-    role = "plant" if "plant" in incident.boxes else "policy"
+    role = incident.fuller_role
     _, rows = incident.ticks(role, before_s, 0)
     if not len(rows):
         return []

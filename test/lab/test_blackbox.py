@@ -42,7 +42,7 @@ def record(seconds, log=None):
 
 def test_a_fall_is_saved_with_its_last_30_seconds_and_replays_exactly(tmp_path):
     record(40)
-    (path,) = store.saved_paths()
+    path = newest_path("policy")
     box = read_box(path)
     stamps_s = (box.ticks.rows()["stamp_ns"] - load_incident(path).first.stamp_ns) / 1e9
     assert (stamps_s[0] < -30, stamps_s[-1] > 0.5, path.stat().st_size < 1.5e6) == (True,) * 3
@@ -61,7 +61,8 @@ def test_a_fall_is_saved_with_its_last_30_seconds_and_replays_exactly(tmp_path):
         )
     told = microduck_json("blackbox")
     assert told["first"]["text"].startswith("limp: fell while running: toppling")
-    assert path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+    assert "battery down to 7." in " ".join(told["findings"]), "from the plant's box"
+    assert newest_path().with_suffix(".png").read_bytes().startswith(b"\x89PNG")
     assert (store.ring_paths(), list(store.box_folder().glob("*.running"))) == ([], [])
 
 
@@ -79,7 +80,7 @@ def test_a_full_disk_is_reported_and_control_goes_on(monkeypatch, full):
     monkeypatch.setattr(os, full, no_room)
     assert record(2, log := []).supervisor.state == "limp"
     assert "No space left" in log[0]
-    assert len(list(store.box_folder().iterdir())) == (full != "fsync")
+    assert len(list(store.box_folder().iterdir())) == 2 * (full != "fsync")
 
 
 def die_in_mid_stage():
@@ -101,7 +102,7 @@ def test_a_kill_is_reported_at_the_next_start_with_the_stage_that_it_struck():
     die_in_mid_stage()
     record(2, log := [])
     assert "the plant process ended without warning, while reading or writing" in log[0]
-    assert len(read_box(newest_path("plant")).ticks.rows()) == 50
+    assert len(read_box(store.saved_paths()[0]).ticks.rows()) == 50
     record(2, log := [])
     assert "without warning" not in log[0]
 
