@@ -89,7 +89,7 @@ def cost_us(gait: Gait, predictor: Path) -> tuple[float, float]:
         policy.network.run(observation)
         ours.append(between_ns - started_ns)
         theirs.append(time.perf_counter_ns() - between_ns)
-    return statistics.median(ours) / 1000, statistics.median(theirs) / 1000
+    return statistics.mean(ours) / 1000, statistics.mean(theirs) / 1000
 
 
 def sweep(gait: Gait, predictor: Path, pool: Any) -> dict[str, list[int]]:
@@ -139,6 +139,8 @@ def measure(arguments: argparse.Namespace) -> int:
         predictors[gait] = find_predictor(made_for(*subject)) or prepare(*subject)
         ours_us, theirs_us = cost_us(gait, predictors[gait])
         print(f"{gait.name}: {ours_us:.0f} us a tick, {ours_us / theirs_us:.1f} times its network")
+    if arguments.cost_only:
+        return 0
     columns = [
         "Policy",
         "",
@@ -158,4 +160,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--upstream", type=Path, help="a folder with policies/ and prototype/")
     parser.add_argument("--plot", type=Path, metavar="FILE")
+    parser.add_argument("--cost-only", action="store_true", help="skip the walks")
     sys.exit(exit_status_of(lambda: measure(parser.parse_args()), "delay"))

@@ -1,5 +1,6 @@
 """Showing the policy the state that the robot will be in when its command arrives."""
 
+import itertools
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +14,8 @@ from microduck_policy.policy import Policy
 from microduck_policy.predictor import HORIZON_S, History, Predictor
 from microduck_policy.predictor_file import find_predictor, load_predictor, made_for
 
-_JUDGED_TICKS = 2 * RATE_HZ
+_JUDGE_ONE_IN = 3
+_JUDGED = 2 * RATE_HZ // _JUDGE_ONE_IN
 _MAX_GAP_TICKS = 10
 _TOLERANCE_S = 0.002
 
@@ -28,18 +30,18 @@ class Compensation:
         self.predictor = predictor
         self.horizon_s = 0.0
         self.too_late = ""  # why the delay cannot be made up for
-        self._history = History()
+        self._history, self._turns = History(), itertools.cycle(range(_JUDGE_ONE_IN))
         self.reset()
 
     def reset(self) -> None:
         self._stamp_ns: int | None = None
         self._awaited: deque[tuple[int, Array, Array]] = deque()  # when, foreseen, read then
-        self._errors: deque[tuple[float, float]] = deque(maxlen=_JUDGED_TICKS)
+        self._errors: deque[tuple[float, float]] = deque(maxlen=_JUDGED)
         self.error = self.error_without = 0.0  # means, with the prediction and with none
 
     @property
     def reason_to_stop(self) -> str:
-        if self.predictor is None or len(self._errors) < _JUDGED_TICKS or self.too_late:
+        if self.predictor is None or len(self._errors) < _JUDGED or self.too_late:
             return self.too_late
         if self.error <= max(self.error_without, float(self.predictor.harmless_error)):
             return ""
@@ -76,10 +78,12 @@ class Compensation:
         self._stamp_ns, self._sensed = stamp_ns, sensed
         if not self.horizon_s:
             self._errors.clear()
+            self._awaited.clear()
             self.error = self.error_without = 0.0
             return sensed
-        foreseen = self.predictor.predict(self._history.features()).astype(float)
-        self._awaited.append((stamp_ns + round(self.horizon_s * NS_PER_S), foreseen, sensed))
+        foreseen = self.predictor.predict(self._history.features())
+        if next(self._turns) == 0:
+            self._awaited.append((stamp_ns + round(self.horizon_s * NS_PER_S), foreseen, sensed))
         return foreseen
 
     def note_goals(self, offsets_rad: Array) -> None:
@@ -93,10 +97,10 @@ class Compensation:
             outcome = sensed + share * (self._sensed - sensed)
             errors = np.array([foreseen - outcome, unforeseen - outcome]) @ predictor.error_weights
             new = np.sqrt((errors * errors).sum(axis=1)).tolist()
-            old = self._errors[0] if len(self._errors) == _JUDGED_TICKS else (0.0, 0.0)
+            old = self._errors[0] if len(self._errors) == _JUDGED else (0.0, 0.0)
             self._errors.append(new)
-            self.error += (new[0] - old[0]) / _JUDGED_TICKS
-            self.error_without += (new[1] - old[1]) / _JUDGED_TICKS
+            self.error += (new[0] - old[0]) / _JUDGED
+            self.error_without += (new[1] - old[1]) / _JUDGED
 
 
 def compensation_for(

@@ -1,12 +1,15 @@
 """A small network that foresees what the sensors will read, from what is already on its way."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
+from types import EllipsisType
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from microduck_core.joints import POLICY_JOINTS, TICK_S
+from microduck_core.joints import POLICY_JOINTS, TICK_S, Array
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -16,6 +19,7 @@ GRAVITY = slice(3, 6)
 HORIZON_TICKS = 7
 HORIZON_S = HORIZON_TICKS * TICK_S
 
+_ZERO = np.zeros(1, np.float32)
 _READINGS = 3
 _NEWEST_GOALS = 3
 _PAST_GOALS = 3
@@ -32,9 +36,13 @@ class History:
     """Recent readings and goals, newest first, for one duck or for an array of them."""
 
     def __init__(self, *ducks: int) -> None:
-        self._readings = np.zeros((*ducks, _READINGS, SENSED_SIZE), np.float32)
+        self._features = np.zeros((*ducks, FEATURE_SIZE), np.float32)
+        readings, goals, self._horizon = np.split(
+            self._features, [_READINGS * SENSED_SIZE, -HORIZON_TICKS], axis=-1
+        )
+        self._readings = readings.reshape(*ducks, _READINGS, SENSED_SIZE)
+        self._resampled = goals.reshape(*ducks, -1, len(POLICY_JOINTS))
         self._goals = np.zeros((*ducks, _GOALS, len(POLICY_JOINTS)), np.float32)
-        self._flat = (*ducks, -1)
         self.look_ahead(np.zeros(ducks))
 
     def look_ahead(self, horizon_s: ArrayLike) -> None:
@@ -44,12 +52,14 @@ class History:
         ages = np.concatenate([newest, np.clip(ticks + _GOALS_AROUND_NOW, 0, _GOALS - 1)], axis=-1)
         shares = np.maximum(1 - np.abs(ages[..., None] - np.arange(_GOALS)), 0)
         self._resample = shares.astype(np.float32)
-        self._horizon = np.clip(ticks - np.arange(HORIZON_TICKS), 0, 1).astype(np.float32)
+        self._horizon[:] = np.clip(ticks - np.arange(HORIZON_TICKS), 0, 1)
 
-    def start(self, sensed: NDArray[np.floating], ducks: object = ...) -> None:
+    def start(
+        self, sensed: NDArray[np.floating], ducks: NDArray[np.intp] | EllipsisType = ...
+    ) -> None:
         """As if the duck had been holding this pose."""
-        self._readings[ducks] = sensed[..., None, :]  # type: ignore[call-overload]
-        self._goals[ducks] = sensed[..., None, 6 : 6 + len(POLICY_JOINTS)]  # type: ignore[call-overload]
+        self._readings[ducks] = sensed[..., None, :]
+        self._goals[ducks] = sensed[..., None, 6 : 6 + len(POLICY_JOINTS)]
 
     def add_reading(self, sensed: NDArray[np.floating]) -> None:
         self._readings[..., 1:, :] = self._readings[..., :-1, :]
@@ -65,8 +75,9 @@ class History:
         self.add_goals(self._goals[..., 0, :])
 
     def features(self) -> Floats:
-        goals = (self._resample @ self._goals).reshape(self._flat)
-        return np.concatenate([self._readings.reshape(self._flat), goals, self._horizon], axis=-1)
+        """A view, which the next reading changes."""
+        np.matmul(self._resample, self._goals, out=self._resampled)
+        return self._features
 
 
 @dataclass(frozen=True)
@@ -86,12 +97,24 @@ class Predictor:
     error_weights: Floats
     harmless_error: Floats
 
-    def predict(self, features: Floats) -> Floats:
-        entry = ((features - self.centre) * self.scale) @ self.first + self.first_bias
-        hidden = np.maximum(entry[..., :-SENSED_SIZE], 0)
-        hidden = np.maximum(hidden @ self.second + self.second_bias, 0)
-        sensed: Floats = (hidden @ self.last + entry[..., -SENSED_SIZE:]) @ self.decode
-        sensed += self.sensed_centre
+    @cached_property
+    def _folded(self) -> tuple[Floats, Floats, Floats]:
+        """The scalings multiplied into the layers, which saves numpy calls on the tick."""
+        first = self.scale[:, None] * self.first
+        bias = self.first_bias - self.centre @ first
+        first[:, -SENSED_SIZE:] = first[:, -SENSED_SIZE:] @ self.decode
+        bias[-SENSED_SIZE:] = bias[-SENSED_SIZE:] @ self.decode + self.sensed_centre
+        return first, bias, self.last @ self.decode
+
+    def predict(self, features: Floats) -> Array:
+        first, first_bias, last = self._folded
+        entry = features.dot(first) + first_bias
+        hidden = np.maximum(entry[..., :-SENSED_SIZE], _ZERO).dot(self.second) + self.second_bias
+        sensed: Array = np.maximum(hidden, _ZERO).dot(last).astype(float)
+        sensed += entry[..., -SENSED_SIZE:]
         gravity = sensed[..., GRAVITY]
-        gravity /= np.sqrt((gravity * gravity).sum(axis=-1, keepdims=True))
+        if gravity.ndim == 1:
+            gravity /= math.hypot(*gravity.tolist())
+        else:
+            gravity /= np.linalg.norm(gravity, axis=-1, keepdims=True)
         return sensed

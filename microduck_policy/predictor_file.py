@@ -79,7 +79,7 @@ def check_can_write(path: Path) -> None:
 def save_predictor(path: Path, predictor: Predictor, purpose: MadeFor) -> None:
     arrays = {
         name: values.astype(np.float16) if name in _HALF_PRECISION else values
-        for name, values in vars(predictor).items()
+        for name, values in dataclasses.asdict(predictor).items()
     }
     facts = json.dumps({"format_version": FORMAT_VERSION, **purpose._asdict()})
     partial = path.with_name(f".{os.getpid()}.partial")

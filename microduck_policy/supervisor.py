@@ -21,7 +21,6 @@ from microduck_policy.vitals import Vitals
 
 _TORQUE_WAIT_S = 1.0
 _READ_ONLY = "read-only: the policy runs, and nothing is written"
-_UPRIGHT_STATES = (State.HOLDING, State.RAMPING, State.RUNNING)
 
 
 class Supervisor:
@@ -161,7 +160,7 @@ class Supervisor:
             self.controller.note_battery(sample.battery_v)
             self._vitals.note_battery(sample.battery_v, sample.stamp_ns)
         imu = sample.imu
-        if imu is None or self._plant is None or sample.stamp_ns <= self._stamp_ns:
+        if imu is None or self._plant is None or sample.stamp_ns == self._stamp_ns:
             return None
         self._stamp_ns = sample.stamp_ns
         if flaw := flaw_in_reading(sample, imu):
@@ -185,13 +184,12 @@ class Supervisor:
     def _watch(self, sample: Sample, imu: ImuSample, plant: PlantStatus, now_s: float) -> None:
         fall, blocked = self._falls.verdict(imu), self._saturation.in_load(sample)
         frozen = self._freeze.verdict(sample, imu, plant.delay.worst_s if plant.delay else 0.0)
-        if self.state not in _UPRIGHT_STATES:
+        if self.state in (State.RELAXED, State.FAULT):
             return
-        if fall:
+        if fall and self.state is not State.LIMP:
             cause = self.stopping_for
             self._enter(State.LIMP, f"fell while {self.state}: {fall}")
-            if cause:  # the torque still has to go off
-                self.stopping_for, self._landing = cause, RestDetector(self._limits, now_s)
+            self.stopping_for = cause  # the torque still has to go off
         elif flaw := blocked or (frozen if self.state is State.RUNNING else ""):
             self._fault(flaw, now_s)
         elif not self.stopping_for and (cause := self._reason_to_stop()):
@@ -238,7 +236,8 @@ class Supervisor:
                 self._saturation.restart_policy()
                 self._enter(State.RUNNING, self._policy_name)
         has_stopped = self._stop_at_s is not None and now_s >= self._stop_at_s
-        if (cause := self.stopping_for) and (has_stopped or self.state is State.HOLDING):
+        is_standing_by = self.state in (State.HOLDING, State.LIMP) and self._landing is None
+        if (cause := self.stopping_for) and (has_stopped or is_standing_by):
             self._enter(State.LIMP, self.reason)
             self.stopping_for, self._landing = cause, RestDetector(self._limits, now_s)
         elif has_stopped:

@@ -86,10 +86,8 @@ class Practice:
         flock, rng = self._flock, self._rng
         sensed = self._exact + self._noise * rng.uniform(-1, 1, self._exact.shape)
         self._history.add_reading(sensed)
-        self._asked.append(self._history.features())
-        self.shown = (
-            sensed if predictor is None else predictor.predict(self._asked[-1]).astype(float)
-        )
+        self._asked.append(self._history.features().copy())
+        self.shown = sensed if predictor is None else predictor.predict(self._asked[-1])
         self._command(np.flatnonzero(self._now_and_then("command")))
         targets_rad = np.array(
             [self._act(each, duck, self.shown[duck]) for duck, each in enumerate(self._controllers)]

@@ -1,5 +1,6 @@
 """What every device on the virtual bus has: a control table, and ways to answer badly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -89,6 +90,14 @@ class Device:
 
     def reboot(self, now_ns: int) -> None:
         pass
+
+
+def write_rows(devices: Sequence[Device], address: int, size: int, rows: bytes) -> None:
+    """A sync write, where each row is an id and `size` bytes."""
+    for at in range(0, len(rows) - size, size + 1):
+        for device in devices:
+            if device.id == rows[at]:
+                device.write(address, rows[at + 1 : at + 1 + size])
 
 
 class Servo(Device):

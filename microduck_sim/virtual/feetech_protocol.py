@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from microduck_sim.virtual.device import Burst, Device
+from microduck_sim.virtual.device import Burst, Device, write_rows
 
 _EVERYONE = 254
 _TURNAROUND_S = 85e-6  # makes the 295 us slot that was measured for a 15-byte read
@@ -45,10 +45,7 @@ class FeetechProtocol:
         if target == _EVERYONE and code == 0x82:
             return [[_reply(d, address, size) for d in devices if d.id == each] for each in rest]
         if target == _EVERYONE and code == 0x83:
-            for at in range(0, len(rest) - size, size + 1):
-                for device in devices:
-                    if device.id == rest[at]:
-                        device.write(address, rest[at + 1 : at + 1 + size])
+            write_rows(devices, address, size, rest)
             return []
         replies = []
         for device in [device for device in devices if target in (device.id, _EVERYONE)]:

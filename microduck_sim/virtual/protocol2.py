@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from microduck_sim.virtual.device import Burst, Device
+from microduck_sim.virtual.device import Burst, Device, write_rows
 
 _START = bytes([255, 255, 253, 0])
 _EVERYONE = 254
@@ -77,10 +77,7 @@ class Protocol2:
         if target == _EVERYONE and code == 0x8A:
             return self._fast_read(devices, address, size, rest)
         if target == _EVERYONE and code == 0x83:
-            for at in range(0, len(rest) - size, size + 1):
-                for device in devices:
-                    if device.id == rest[at]:
-                        device.write(address, rest[at + 1 : at + 1 + size])
+            write_rows(devices, address, size, rest)
             return []
         replies = [self._do(device, code, parameters, now_ns) for device in addressed]
         return [] if target == _EVERYONE else [replies]

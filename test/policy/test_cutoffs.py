@@ -164,13 +164,15 @@ def test_a_bench_supply_is_not_an_empty_battery(rig):
     assert (rig.state, rig.supervisor.explanation) == (State.RUNNING, "lever")
 
 
-@pytest.mark.parametrize("meanwhile", ["holding", "ramping", "a fall"])
+@pytest.mark.parametrize("meanwhile", ["holding", "ramping", "limp", "a fall"])
 def test_an_orderly_stop_always_ends_with_the_torque_off(rig, meanwhile):
     if meanwhile != "a fall":
         rig.report(epoch=1)
         rig.tick()
     if meanwhile == "ramping":
         rig.supervisor.enable(rig.now, ramp_s=60)
+    if meanwhile == "limp":
+        rig.tick(3, pitch_deg=80)
     supply(rig, *[6.5] * 4)
     rig.tick(100, pitch_deg=80 * (meanwhile == "a fall"))
     assert (rig.state, rig.supervisor.torque_request) == (State.RELAXED, False)
