@@ -3,6 +3,7 @@
 import itertools
 
 from geometry_msgs.msg import Twist
+from rclpy.clock import Clock, ClockType
 
 from microduck_bringup.client import twist_message
 from microduck_core.ros import names
@@ -33,7 +34,9 @@ def run(runtime: Runtime) -> None:
         if not taken_over:
             publisher.publish(twist_message(*next(twists)))
 
-    node.create_timer(_PERIOD_S, stroll_on)
+    # The node's own clock is wall time, where a step back would stall the timer.
+    steady = Clock(clock_type=ClockType.STEADY_TIME)
+    node.create_timer(_PERIOD_S, stroll_on, clock=None if runtime.uses_sim_time else steady)
     runtime.log.info("strolling; take over with `microduck teleop` or any cmd_vel publisher")
     while not (runtime.stop or taken_over):
         runtime.spin_once(_PERIOD_S)
