@@ -7,7 +7,7 @@ import numpy as np
 
 from microduck_core.plant import Condition
 from microduck_drivers.servos import Servos
-from microduck_drivers.tables import Register
+from microduck_drivers.tables import Register, volts_and_celsius
 
 _TICKS_BETWEEN_READS = 3
 _GAIN_REWRITES = 3
@@ -51,9 +51,9 @@ class Monitor:
         voltages_v = []
         for device_id, data in self._servos.read(self._table.supply, timeout_s).items():
             index = self._servos.ids.index(device_id)
-            voltages_v.append(int.from_bytes(data[:-1], "little") / 10)
-            self._condition.voltages_v[index] = voltages_v[-1]
-            self._condition.temperatures_c[index] = data[-1]
+            voltage_v, self._condition.temperatures_c[index] = volts_and_celsius(data)
+            self._condition.voltages_v[index] = voltage_v
+            voltages_v.append(voltage_v)
         if any(voltages_v):
             self.new_battery_v = float(np.mean([each for each in voltages_v if each]))
 

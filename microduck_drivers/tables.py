@@ -32,6 +32,11 @@ class Wanted(NamedTuple):
     mask: int = -1  # the bits that matter
 
 
+def volts_and_celsius(supply: bytes) -> tuple[float, int]:
+    """The voltage comes in 0.1 V, and then one byte of temperature."""
+    return int.from_bytes(supply[:-1], "little") / 10, supply[-1]
+
+
 @dataclass(frozen=True)
 class ServoTable:
     model_number: int
@@ -47,7 +52,7 @@ class ServoTable:
     factory_gain: int
     position: Register
     state: Register  # what every tick reads
-    supply: Register  # the voltage in 0.1 V, then one byte of temperature
+    supply: Register  # see `volts_and_celsius`
     faults: Register
     fault_words: Mapping[int, str]  # of the bits that stop a servo
     eeprom: tuple[Wanted, ...]

@@ -58,8 +58,8 @@ def _compensation(runtime: Runtime, policy: Policy, profile: Profile) -> Compens
         raise InputError(f"compensation is '{switch}'. Give 'on' or 'off', in quotes.")
     if switch == "off":
         return None
-    paths = (Path(text) if text else None for text in (mjcf, predictor))
-    return compensation_for(policy, profile, next(paths), next(paths), runtime.warn)
+    mjcf_path, predictor_path = (Path(text) if text else None for text in (mjcf, predictor))
+    return compensation_for(policy, profile, mjcf_path, predictor_path, runtime.warn)
 
 
 class PolicyNode:

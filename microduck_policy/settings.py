@@ -86,6 +86,10 @@ class PolicySettings(Section, frozen=True):
     imu_median: ImuMedian
     command_ranges: CommandRanges
 
+    @property
+    def nominal_delay_s(self) -> float:
+        return sum(self.trained_delay_s) / 2
+
 
 def default_layer(observation_size: int) -> Layer:
     """The contract as pollen-robotics/microduck_rl trains it, with no filters."""

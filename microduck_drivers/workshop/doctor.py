@@ -16,6 +16,7 @@ from microduck_drivers.imu.reading import Chip
 from microduck_drivers.port_facts import latency_timer_file
 from microduck_drivers.registers import NoAnswer
 from microduck_drivers.servos import Servos
+from microduck_drivers.tables import volts_and_celsius
 from microduck_drivers.workshop.bench import Guide, read_still_imu, require_torque_off
 from microduck_drivers.workshop.by_hand import watch_stroke
 from microduck_drivers.workshop.setup_servo import find_stranger
@@ -171,13 +172,13 @@ class Doctor:
         for device_id in self._present:
             name, registers = servos.named([device_id]), servos.registers
             supply = registers.read_bytes(device_id, servos.table.supply)
-            voltages_v[name] = int.from_bytes(supply[:-1], "little") / 10
+            voltages_v[name], heat_c = volts_and_celsius(supply)
             if words := servos.table.faults_in_words(
                 registers.read(device_id, servos.table.faults)
             ):
                 self._problem(f"{name} has latched {words}. Free the joint; switch off and on.")
-            elif supply[-1] >= limits.servo_warn_c:
-                self._problem(f"{name} is at {supply[-1]} C. Let it cool.")
+            elif heat_c >= limits.servo_warn_c:
+                self._problem(f"{name} is at {heat_c} C. Let it cool.")
         supply_v, weakest = (
             statistics.median(voltages_v.values()),
             min(voltages_v, key=voltages_v.__getitem__),

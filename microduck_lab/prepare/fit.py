@@ -51,7 +51,7 @@ def fit_predictor(
 
 
 def _check_that_it_stands(policy: Policy, profile: Profile, mjcf: Path | None) -> None:
-    trained_s = float(np.mean(policy.settings.trained_delay_s))
+    trained_s = policy.settings.nominal_delay_s
     simulation = msgspec.structs.replace(profile.simulation, delay_s=trained_s, jitter_s=0.0)
     on_time = replace(profile, simulation=simulation)
     ducks = (LockstepDuck(policy, on_time, mjcf=mjcf, seed=seed) for seed in range(3))

@@ -47,7 +47,7 @@ class Practice:
             self._controllers[0].joint_slots,
             self._controllers[0].home_rad,
         )
-        self._trained_s = float(np.mean(policy.settings.trained_delay_s))
+        self._trained_s = policy.settings.nominal_delay_s
         self._bounds = command_bounds(policy.settings.command_ranges)
         self._noise = np.repeat(
             [noise.gyro_rad_s, noise.tilt_rad, noise.position_rad, noise.velocity_rad_s],
