@@ -69,12 +69,13 @@ def test_the_policy_faults_when_the_plant_freezes(up, probe):
     probe.wait_for(lambda: probe.plant["torque"] == "off", "torque off")
 
 
-def test_a_second_duck_in_one_namespace_refuses_to_start(up, probe):
+@pytest.mark.parametrize(("side", "node"), [("plant", "sim"), ("policy", "policy")])
+def test_a_second_duck_in_one_namespace_refuses_to_start(up, probe, side, node):
     first = up()
     probe.wait_for_state("holding")
-    second = microduck("up", "--side", "plant")
+    second = microduck("up", "--side", side)
     assert second.returncode == 1
-    assert f"already running in namespace / (process {nodes_of(first)['sim'].pid})" in second.stderr
+    assert f"already running in namespace / (process {nodes_of(first)[node].pid})" in second.stderr
     assert first.poll() is None
 
 
