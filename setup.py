@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 
 PACKAGE = "microduck_bringup"
 ROS_MESSAGES = ("diagnostic-msgs", "geometry-msgs", "nav-msgs", "sensor-msgs", "std-srvs")
+RECORD = ["mcap>=1.6", "rosbags>=0.11", "zstandard"]
 
 setup(
     name=PACKAGE,
@@ -28,6 +29,8 @@ setup(
         "sim": ["mujoco>=4.2,<5", "tqdm"],
         "plot": ["matplotlib>=3.6"],
         "hardware": ["dynamixel-sdk>=4,<5", "feetech-servo-sdk==1.0.0", "pyserial>=3.5", "smbus2"],
+        "record": RECORD,
+        "fit": ["matplotlib>=3.6", "numba>=0.60", "scipy>=1.11", *RECORD],
         "hub": ["huggingface_hub>=1.0"],
         "video": ["imageio-ffmpeg>=0.5"],
         "train": ["onnx>=1.16", "torch>=2.4"],

@@ -3,7 +3,19 @@
 import argparse
 from collections.abc import Sequence
 
-from microduck_bringup.commands import blackbox, policy, remote, rollout, up, virtual, workshop
+from microduck_bringup.commands import (
+    bag,
+    blackbox,
+    excite,
+    fit,
+    gap,
+    policy,
+    remote,
+    rollout,
+    up,
+    virtual,
+    workshop,
+)
 from microduck_core import __version__
 from microduck_core.errors import exit_status_of
 
@@ -12,7 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="microduck", description="The MicroDuck ROS 2 runtime.")
     parser.add_argument("--version", action="version", version=f"microduck {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (up, remote, rollout, policy, blackbox, workshop, virtual):
+    for module in (up, remote, rollout, policy, blackbox, workshop, virtual, bag, excite, fit, gap):
         module.add_commands(commands)
     return parser
 

@@ -4,7 +4,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from microduck_bringup.robot import NodeSpec
 from microduck_core.errors import MicroduckError
@@ -34,8 +35,7 @@ def run_together(nodes: Sequence[NodeSpec]) -> int:
     running: list[tuple[NodeSpec, subprocess.Popen[bytes]]] = []
     try:
         for node in nodes:
-            command = [*python_command(node), *node.arguments]
-            running.append((node, subprocess.Popen(command, stdin=subprocess.DEVNULL)))
+            running.append((node, _start(node)))
         while not stop:
             for node, process in running:
                 status = process.poll()
@@ -51,6 +51,19 @@ def run_together(nodes: Sequence[NodeSpec]) -> int:
         return 0
     finally:
         _stop_all(running)
+
+
+@contextmanager
+def running_beside(nodes: Sequence[NodeSpec]) -> Iterator[None]:
+    processes = [_start(node) for node in nodes]
+    try:
+        yield
+    finally:
+        _stop(processes)
+
+
+def _start(node: NodeSpec) -> subprocess.Popen[bytes]:
+    return subprocess.Popen([*python_command(node), *node.arguments], stdin=subprocess.DEVNULL)
 
 
 def _stop_all(running: Sequence[tuple[NodeSpec, subprocess.Popen[bytes]]]) -> None:

@@ -8,10 +8,12 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from microduck_core.errors import InputError
 from microduck_core.home import virtual_link
+from microduck_lab.bags.files import require_free
 
 _NAMESPACE = re.compile(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 _MAX_NAMESPACE_LENGTH = 128
@@ -45,6 +47,7 @@ class RobotArguments:
     stroll: bool = _argument(False, "wander until something else publishes cmd_vel")
     namespace: str = _argument("", "a ROS namespace, for a second duck")
     network: bool = _argument(False, "let DDS discover nodes on other machines")
+    record: str = _argument("", "a new folder, for a bag of the duck's topics")
     viewer: bool = _argument(False, "show the simulation in a window")
     lockstep: bool = _argument(False, "simulate as fast as the policy answers, on /clock")
     mjcf: str = _argument("", "a MuJoCo model to simulate instead of ours")
@@ -101,6 +104,8 @@ def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
         parameters: tuple[str, ...] = ("robot", "policy", "enable", "any_policy", "show_settings")
         parameters += ("compensation", "predictor", "mjcf")
         nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=arguments.lockstep)))
+    if arguments.record:
+        nodes.insert(0, NodeSpec("recorder", words("record"), essential=False))
     if arguments.stroll:
         nodes.append(NodeSpec("stroll", words(use_sim_time=arguments.lockstep), essential=False))
     return nodes
@@ -109,6 +114,8 @@ def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
 def _check(arguments: RobotArguments) -> None:
     if not 0 <= arguments.seed < 2**63:
         raise InputError(f"the seed is {arguments.seed}. Give a whole number from 0 to 2^63 - 1.")
+    if arguments.record:
+        require_free(Path(arguments.record))
     for (name, value), unused in _HAS_NO_USE_FOR.items():
         for other in unused if getattr(arguments, name) == value else ():
             if getattr(arguments, other):

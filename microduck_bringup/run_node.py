@@ -14,6 +14,7 @@ _MODULES = {
     "driver": "microduck_drivers.node",
     "imu": "microduck_drivers.imu.node",
     "policy": "microduck_policy.node",
+    "recorder": "microduck_bringup.recorder",
     "stroll": "microduck_bringup.stroll",
 }
 

@@ -1,6 +1,7 @@
 """Whether a command makes sense in itself, whoever sent it and whenever."""
 
 import math
+from collections.abc import Container
 
 from microduck_core.joints import JOINT_INDEX
 from microduck_core.signals import Command
@@ -9,7 +10,7 @@ from microduck_core.signals import Command
 TRAVEL_RAD = math.pi
 
 
-def flaw_in(command: Command, max_stiffness: float) -> str:
+def flaw_in(command: Command, max_stiffness: float, joints: Container[str] = JOINT_INDEX) -> str:
     """Say what is wrong with a command, or return an empty string."""
     count = len(command.joints)
     if count == 0 or len(command.positions_rad) != count or len(command.stiffness) != count:
@@ -22,7 +23,7 @@ def flaw_in(command: Command, max_stiffness: float) -> str:
     for joint, position, stiffness in zip(
         command.joints, command.positions_rad.tolist(), command.stiffness.tolist(), strict=True
     ):
-        if joint not in JOINT_INDEX:
+        if joint not in joints:
             return f"there is no joint {joint[:40]!r}"
         # Written so that NaN fails both tests.
         if not abs(position) <= TRAVEL_RAD:

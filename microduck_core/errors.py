@@ -11,6 +11,8 @@ _EXTRAS = {
     "huggingface_hub": "hub",
     "imageio_ffmpeg": "video",
     **dict.fromkeys(("serial", "dynamixel_sdk", "scservo_sdk", "smbus2"), "hardware"),
+    **dict.fromkeys(("mcap", "rosbags", "zstandard"), "record"),
+    **dict.fromkeys(("numba", "scipy"), "fit"),
     "torch": "train",
     "onnx": "train",
     **dict.fromkeys(

@@ -8,7 +8,7 @@ import numpy as np
 from microduck_core.command_check import TRAVEL_RAD, flaw_in
 from microduck_core.falls import FallDetector, Lasting
 from microduck_core.hold import Hold
-from microduck_core.joints import JOINT_INDEX, JOINTS, RATE_HZ, Array
+from microduck_core.joints import RATE_HZ, Array
 from microduck_core.plant import Plant, PlantError
 from microduck_core.profile import Profile
 from microduck_core.rest import RestDetector
@@ -27,6 +27,8 @@ class Guard:
         self.last_rejection = ""
         self._newest_was_rejected = False
         self._plant = plant
+        self._slots = {joint: slot for slot, joint in enumerate(profile.joint_names)}
+        self._needs_imu = not profile.is_bench
         self._servo = profile.servo
         self._limits = profile.limits
         self.hold = Hold(plant.servo_delay_s, profile.limits.max_delay_s)
@@ -38,9 +40,9 @@ class Guard:
         self._answered_ns = -1  # the stamp of the newest command accepted
         self._unanswered_samples: int | None = None  # None until somebody commands
         self._landing: RestDetector | None = None
-        self.goals_rad = np.zeros(len(JOINTS))
-        self.stiffness = np.zeros(len(JOINTS))
-        self._gains = np.zeros(len(JOINTS))
+        self.goals_rad = np.zeros(len(self._slots))
+        self.stiffness = np.zeros(len(self._slots))
+        self._gains = np.zeros(len(self._slots))
 
     @property
     def next_write_ns(self) -> int | None:
@@ -81,7 +83,7 @@ class Guard:
         """Queue a command, and say whether it was accepted."""
         if not self.takes_commands:
             return False
-        flaw = flaw_in(command, self._servo.holding_stiffness)
+        flaw = flaw_in(command, self._servo.holding_stiffness, self._slots)
         flaw = flaw or self._stamp_flaw(command.stamp_ns, now_ns)
         self._newest_was_rejected = bool(flaw)
         if flaw:
@@ -101,7 +103,7 @@ class Guard:
     def write_due(self, now_ns: int) -> None:
         while self._waiting and self._waiting[0][0] <= now_ns:
             due_ns, command = self._waiting.popleft()
-            named = [JOINT_INDEX[joint] for joint in command.joints]
+            named = [self._slots[joint] for joint in command.joints]
             goals_rad, stiffness = self.goals_rad.copy(), self.stiffness.copy()
             goals_rad[named], stiffness[named] = command.positions_rad, command.stiffness
             self.hold.note_written(command.stamp_ns, self._write(goals_rad, stiffness, due_ns))
@@ -118,7 +120,7 @@ class Guard:
         if sample is None or now_ns - sample.stamp_ns > self._limits.sample_silence_s * NS_PER_S:
             return Reply(False, "there is no fresh reading of the joints; check the servos")
         if not (within := np.abs(sample.positions_rad) <= TRAVEL_RAD).all():
-            joint = JOINTS[int(np.argmin(within))]
+            joint = list(self._slots)[int(np.argmin(within))]
             return Reply(False, f"{joint} reads over half a turn from zero; check its calibration")
         self._aim_at_measured(sample, self._servo.holding_stiffness, now_ns)
         try:
@@ -136,7 +138,7 @@ class Guard:
         self._landing = None
         self._falls, self._stiff_in_a_fall = FallDetector(self._limits), Lasting()
         self.torque_on = False
-        self.stiffness = np.zeros(len(JOINTS))
+        self.stiffness = np.zeros(len(self._slots))
         try:
             self._plant.set_torque(False)
         except PlantError as error:
@@ -169,7 +171,7 @@ class Guard:
         condition, limits = self._plant.condition, self._limits
         if condition.fault:
             return condition.fault
-        if self._without_imu_in_a_row > limits.lost_reads:
+        if self._needs_imu and self._without_imu_in_a_row > limits.lost_reads:
             return condition.imu_trouble or "the IMU is silent"
         if sample.imu is not None:
             fall = self._falls.verdict(sample.imu)
@@ -202,7 +204,7 @@ class Guard:
     def _aim_at_measured(self, sample: Sample, stiffness: float, due_ns: int) -> None:
         measured_rad = sample.positions_rad
         goals_rad = np.where(np.abs(measured_rad) <= TRAVEL_RAD, measured_rad, self.goals_rad)
-        self._write(goals_rad, np.full(len(JOINTS), stiffness), due_ns)
+        self._write(goals_rad, np.full(len(self._slots), stiffness), due_ns)
 
     def _write(self, goals_rad: Array, stiffness: Array, due_ns: int) -> int:
         written_ns = self._plant.write_targets(goals_rad, due_ns)

@@ -3,8 +3,8 @@
 import difflib
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -67,13 +67,7 @@ def merge(schema: type[SectionT], layers: Sequence[Layer]) -> tuple[SectionT, di
         for layer in layers
         for key, value in leaves(schema, layer)
     }
-    merged: Document = {}
-    for key, setting in settings.items():
-        *sections, name = key.split(".")
-        section = merged
-        for part in sections:
-            section = section.setdefault(part, {})
-        section[name] = setting.value
+    merged = nested({key: setting.value for key, setting in settings.items()})
     try:
         return msgspec.convert(merged, schema), settings
     except msgspec.ValidationError as error:
@@ -87,6 +81,22 @@ def _explain(error: str, settings: dict[str, Setting], top_origin: str) -> Input
         found = settings[key]
         return InputError(f"{found.origin}: '{key}' is {found.value!r}. {problem}.")
     return InputError(f"{top_origin}: {f'in {key!r}: ' if key else ''}{problem}.")
+
+
+def as_document(settings: dict[str, Setting]) -> Document:
+    return {key: asdict(setting) for key, setting in settings.items()}
+
+
+def nested(values: Mapping[str, Any]) -> Document:
+    """Sections, from dotted keys."""
+    document: Document = {}
+    for key, value in values.items():
+        *sections, name = key.split(".")
+        section = document
+        for part in sections:
+            section = section.setdefault(part, {})
+        section[name] = value
+    return document
 
 
 def describe(settings: dict[str, Setting]) -> str:

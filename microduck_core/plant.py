@@ -29,6 +29,16 @@ class Condition:
     servo_faults: list[str] = field(default_factory=lambda: [""] * len(JOINTS))
     bad_replies: list[int] = field(default_factory=lambda: [0] * len(JOINTS))
 
+    @classmethod
+    def of(cls, servos: int, refusal: str = "") -> "Condition":
+        return cls(
+            refusal,
+            temperatures_c=np.full(servos, np.nan),
+            voltages_v=np.full(servos, np.nan),
+            servo_faults=[""] * servos,
+            bad_replies=[0] * servos,
+        )
+
 
 class Plant(Protocol):
     """Arrays follow `JOINTS`. Only the guard calls the methods that write.

@@ -16,7 +16,7 @@ class PlantLoop:
         self.guard = Guard(plant, profile)
         self.next_tick_ns = start_ns
         self.samples = self.lost_reads = 0
-        self.plant = plant
+        self.plant, self.profile = plant, profile
         self._build = profile.build
         self._epoch = secrets.randbits(48)  # so that a restarted plant is told from this one
         self._missed_ticks = 0

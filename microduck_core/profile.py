@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from microduck_core.documents import read_document, without_format_version
 from microduck_core.errors import InputError
+from microduck_core.fit_layer import fit_layer
 from microduck_core.joints import JOINTS
 from microduck_core.layers import Layer, NonNegative, Positive, Section, Setting, leaves, merge
 from microduck_core.wiring import Bus, Imu, Joint, Joints
@@ -150,11 +151,26 @@ class Profile:
     calibrated: bool
     servo: Servo
     bus: Bus
-    joints: tuple[Joint, ...]  # in the order of `JOINTS`
+    joints: tuple[Joint, ...]  # in the order of `joint_names`
     imu: Imu
     limits: Limits
     simulation: Simulation
     settings: dict[str, Setting]
+    joint_names: tuple[str, ...] = JOINTS
+
+    def on_bench(self, joint: str) -> "Profile":
+        """One of its servos alone on a bus, with no IMU. Every array then has one value."""
+        if joint not in JOINTS:
+            raise InputError(f"there is no joint '{joint}'. Use {', '.join(JOINTS)}.")
+        return replace(self, joints=(self.joints[JOINTS.index(joint)],), joint_names=(joint,))
+
+    @property
+    def is_bench(self) -> bool:
+        return self.joint_names != JOINTS
+
+    @property
+    def has_bus_imu(self) -> bool:
+        return self.imu.source == "bus" and not self.is_bench
 
     @property
     def build(self) -> str:
@@ -220,13 +236,13 @@ def _layers_of(robot: str | Path, extended_by: tuple[Path, ...]) -> list[Layer]:
     if path in extended_by:
         raise InputError(f"{path} extends itself. Extend a built-in robot or another file.")
     layer = _read_layer(path, str(path))
-    simulation = layer.values.get("simulation")
+    simulation, fitted = layer.values.get("simulation"), []
     if isinstance(simulation, dict) and str(simulation.get("actuator")).lower().endswith(".json"):
         simulation["actuator"] = str(path.parent / Path(str(simulation["actuator"])).expanduser())
+        fitted = [fit_layer(Path(simulation["actuator"]))]
     parent = layer.values.pop("extends", None)
-    if parent is None:
-        return [layer]
-    return [*_layers_of(str(parent), (*extended_by, path)), layer]
+    below = [] if parent is None else _layers_of(str(parent), (*extended_by, path))
+    return [*below, *fitted, layer]
 
 
 def _take_provenances(layer: Layer) -> dict[str, str]:

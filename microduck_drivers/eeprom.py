@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from microduck_core.joints import JOINT_INDEX
 from microduck_core.profile import Profile
 from microduck_drivers.registers import Registers
 from microduck_drivers.tables import TABLES, Register, Wanted
@@ -33,7 +32,9 @@ def differences(
     registers: Registers, profile: Profile, joint: str, device_id: int
 ) -> list[Difference]:
     table = TABLES[profile.servo.model]
-    offset = Wanted("homing offset", table.offset, profile.joints[JOINT_INDEX[joint]].offset)
+    offset = Wanted(
+        "homing offset", table.offset, profile.joints[profile.joint_names.index(joint)].offset
+    )
     found = []
     for name, register, value, essential, mask in (*table.eeprom, offset):
         old = registers.read(device_id, register)

@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from microduck_core.joints import JOINTS, TICK_S, Array
+from microduck_core.joints import TICK_S, Array
 from microduck_core.plant import Condition, PlantError
 from microduck_core.profile import Profile
 from microduck_core.signals import NS_PER_S, ImuSample, Sample
@@ -34,11 +34,12 @@ class BusPlant:
         self.imu_filter = ImuFilter(profile.imu)
         # From an IMU that is not on the bus, stamped with when it arrived.
         self.outside_imu: ImuSample | None = None
-        self.condition = Condition(refusal="the servos have not been read yet")
+        self.condition = Condition.of(len(profile.joints), "the servos have not been read yet")
         self._profile, self._link, self._read_only = profile, link, read_only
         self._monitor = Monitor(self.servos, self.condition)
         self._standing_refusal = _READ_ONLY if read_only else ""
-        if profile.servo.is_feetech and not (profile.calibrated or is_virtual or read_only):
+        is_harmless = is_virtual or read_only or profile.is_bench
+        if profile.servo.is_feetech and not (profile.calibrated or is_harmless):
             self._standing_refusal = (
                 f"the profile {profile.name} has not been calibrated, and Feetech builds differ "
                 "in their zeros and directions; run `microduck calibrate`"
@@ -64,7 +65,7 @@ class BusPlant:
         culprits = (servos.bus.silent or missing) if missing else []
         for index, device_id in enumerate(servos.ids if culprits or servos.bus.stumbled else ()):
             self.condition.bad_replies[index] += device_id in (*culprits, *servos.bus.stumbled)
-        if len(culprits) >= len(JOINTS):
+        if len(culprits) >= len(servos.ids):
             return self._lose("no servo answers; check the power, the cable and the baud rate")
         if culprits:
             return self._lose(f"no sound reply from {servos.named(culprits)}; check its cable")
@@ -175,7 +176,7 @@ class BusPlant:
 
     def _inspect(self) -> None:
         servos, profile, refusal = self.servos, self._profile, ""
-        for joint, device_id in zip(JOINTS, servos.ids, strict=True):
+        for joint, device_id in zip(profile.joint_names, servos.ids, strict=True):
             refusal = eeprom.wrong_model(servos.registers, profile, device_id)
             found = (
                 [] if refusal else eeprom.differences(servos.registers, profile, joint, device_id)
@@ -211,6 +212,8 @@ class BusPlant:
         return self.condition.imu_trouble
 
     def _imu(self, blocks: dict[int, bytes], stamp_ns: int) -> ImuSample | None:
+        if self._profile.is_bench:
+            return None
         if (imu_id := self.servos.imu_id) is None:
             imu, age_limit_ns = self.outside_imu, self._profile.limits.imu_age_s * NS_PER_S
             fresh = imu is not None and stamp_ns - imu.stamp_ns <= age_limit_ns

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from microduck_core.joints import JOINTS
 from microduck_core.plant import PlantError
 from microduck_core.profile import Profile
 from microduck_drivers.bus import Bus
@@ -26,13 +25,13 @@ class Servos:
         self.ids = self.units.ids
         self.bus = Bus(link, FeetechPackets() if is_feetech else DynamixelPackets(), self.ids)
         self.registers = Registers(link, is_feetech)
-        self.imu_id = profile.imu.id if profile.imu.source == "bus" else None
+        self.imu_id = profile.imu.id if profile.has_bus_imu else None
         # The boards expect to answer first.
         self.tick_ids = self.ids if self.imu_id is None else [self.imu_id, *self.ids]
         self._timeout_s = profile.bus.read_timeout_s
 
     def named(self, ids: Collection[int]) -> str:
-        names = dict(zip(self.ids, JOINTS, strict=True))
+        names = dict(zip(self.ids, self.profile.joint_names, strict=True))
         return ", ".join(f"{names.get(each, 'the IMU board')} (id {each})" for each in ids)
 
     def read_state(self) -> dict[int, bytes]:

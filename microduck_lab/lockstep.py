@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from microduck_core.hold import Hold
 from microduck_core.joints import POLICY_JOINTS
 from microduck_core.plant_loop import PlantLoop
 from microduck_core.profile import Profile
@@ -28,6 +29,7 @@ class LockstepDuck:
         *,
         mjcf: Path | None = None,
         seed: int = 0,
+        believed_servo_delay_s: float | None = None,  # if the stack does not know the true one
     ) -> None:
         self.supervisor = Supervisor(policy, profile, compensation)
         self.plant = SimPlant(profile, mjcf=mjcf, seed=seed)
@@ -36,6 +38,8 @@ class LockstepDuck:
         pose_rad = np.array([home_rad[joint] for joint in POLICY_JOINTS])
         self.plant.stand_up(pose_rad + scatter * _START_SCATTER_RAD)
         self.loop = SimLoop(self.plant, profile, start_ns=0, seed=seed)
+        if believed_servo_delay_s is not None:
+            self.loop.guard.hold = Hold(believed_servo_delay_s, profile.limits.max_delay_s)
         self.now_ns = 0
         self.tick()
         # On a robot, the ramp to the home pose gives the time to measure the delay.

@@ -16,6 +16,7 @@ from std_srvs.srv import SetBool
 
 from microduck_core.errors import InputError
 from microduck_core.home import duck_key
+from microduck_core.in_force import settings_text
 from microduck_core.layers import describe
 from microduck_core.profile import Profile
 from microduck_core.ros import messages, names
@@ -24,6 +25,7 @@ from microduck_core.rotations import roll_pitch_yaw_rad
 from microduck_core.signals import NS_PER_S, ImuSample, PlantStatus, Reply, State
 from microduck_policy import recording
 from microduck_policy.compensation import Compensation, compensation_for
+from microduck_policy.excitation import MAX_OFFSET_RAD
 from microduck_policy.policy import Policy, load_policy
 from microduck_policy.store import BUNDLED_NAME
 from microduck_policy.supervisor import Supervisor
@@ -91,6 +93,16 @@ class PolicyNode:
             Float64MultiArray, names.DELAY_RANGE, names.LATCHED
         )
         self._delay_range.publish(messages.delay_range_to_message(supervisor.delay_range))
+        self._settings = node.create_publisher(String, names.POLICY_SETTINGS, names.LATCHED)
+        facts = {"policy": policy.name, "path": str(policy.path), "sha256": policy.network.sha256}
+        made_up = supervisor.compensation
+        text = settings_text(
+            policy.origins,
+            **facts,
+            compensation=made_up is not None,
+            predictor=bool(made_up and made_up.predictor),
+        )
+        self._settings.publish(String(data=text))
         self._torque = node.create_client(SetBool, names.TORQUE)
         # Messages that wait together may be taken in this order: the IMU before its joints, and
         # a sample from before sim/reset ahead of the status that announces the reset.
@@ -100,6 +112,7 @@ class PolicyNode:
             (JointState, names.JOINT_STATES, self._on_joint_states, names.NEWEST),
             (DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES),
             (JointState, names.HEAD_COMMAND, self._on_head, names.RECENT),
+            (JointState, names.EXCITATION, self._on_excitation, names.NEWEST),
             (Pose, names.BODY_COMMAND, self._on_body, names.NEWEST),
         ):
             node.create_subscription(kind, topic, callback, qos)
@@ -222,6 +235,16 @@ class PolicyNode:
             self._runtime.log.warning(
                 "head_command ignored: name any of neck_pitch, head_pitch, head_yaw and head_roll, "
                 "each with a finite position",
+                throttle_duration_sec=5,
+            )
+
+    def _on_excitation(self, message: JointState) -> None:
+        offsets_rad = dict(zip(message.name, message.position, strict=False))
+        if not self._supervisor.excitation.set(
+            offsets_rad, messages.stamp_ns(message.header.stamp)
+        ):
+            self._runtime.log.warning(
+                f"excitation ignored: name joints, each with at most {MAX_OFFSET_RAD} rad",
                 throttle_duration_sec=5,
             )
 

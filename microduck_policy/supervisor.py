@@ -12,6 +12,7 @@ from microduck_core.rest import RestDetector
 from microduck_core.signals import Command, DelayRange, ImuSample, PlantStatus, Reply, Sample, State
 from microduck_policy.compensation import Compensation
 from microduck_policy.controller import Controller, PolicyFailure
+from microduck_policy.excitation import Excitation
 from microduck_policy.freeze import Freeze
 from microduck_policy.intent import TWIST, Intent
 from microduck_policy.policy import Policy
@@ -48,6 +49,7 @@ class Supervisor:
     ) -> None:
         self.compensation = compensation
         self.intent = Intent(policy.settings.command_ranges, profile.limits.velocity_command_age_s)
+        self.excitation = Excitation()
         self._policy_name = policy.name
         self._build = profile.build
         self._unsuited = "" if any_policy else policy.why_not_on_hardware(profile)
@@ -266,6 +268,7 @@ class Supervisor:
         targets_rad[self.controller.joint_slots] = self.controller.step(sample, imu, intent)
         if runaway := self._saturation.in_actions(targets_rad - self._home_rad, sample.stamp_ns):
             raise PolicyFailure(runaway)
+        self.excitation.add_to(targets_rad, sample.stamp_ns)
         return targets_rad
 
     def _capture(self, now_s: float) -> float:

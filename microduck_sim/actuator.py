@@ -10,6 +10,10 @@ import numpy as np
 
 from microduck_core.joints import Array
 
+# Of the free hinge that stands for the backlash, as upstream trains with.
+PLAY_ARMATURE_KG_M2 = 0.001
+PLAY_DAMPING_NM_S = 0.01
+
 
 @dataclass(frozen=True)
 class Friction:
@@ -62,6 +66,7 @@ class Actuator:
     max_duty: float
     max_target_speed_rad_s: float  # some firmware slews its goal
     command_delay_s: float
+    max_current_a: float  # infinite with stock firmware
     friction: Friction
 
     def torque_nm(
@@ -69,6 +74,9 @@ class Actuator:
     ) -> Array:
         """Motor torque for a position error at the output and a speed at the motor."""
         duty = error_rad * (gain * self.duty_per_rad)
-        duty = np.minimum(np.maximum(duty, -self.max_duty), self.max_duty)
         kt = self.kt_nm_per_a
+        if (reach_v := self.resistance_ohm * self.max_current_a) < np.inf:
+            back_v = kt * speed_rad_s
+            duty = np.clip(duty, (back_v - reach_v) / supply_v, (back_v + reach_v) / supply_v)
+        duty = np.minimum(np.maximum(duty, -self.max_duty), self.max_duty)
         return (duty * supply_v - kt * speed_rad_s) * (kt / self.resistance_ohm)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from microduck_core.documents import Document, read_document, without_format_version
 from microduck_core.errors import InputError
 from microduck_sim.actuator import Actuator, Friction
+from microduck_sim.simple_servo import SIMPLE_KEY, as_bam_values
 
 FORMAT_VERSION = 1
 _DATA = Path(__file__).parent / "data"
@@ -21,7 +22,7 @@ class _Firmware(NamedTuple):
 
 # A parameter file names its firmware but omits these constants. They are BAM's, and for the
 # HD1910 those of Feetech's fork.
-_FIRMWARES = {
+FIRMWARES = {
     "xl330": _Firmware(4096 / (math.tau * 256 * 885), 1.0),
     "xl320": _Firmware(0.05048199, 1.0),
     "mx64": _Firmware(0.158, 0.9625),
@@ -37,7 +38,7 @@ _M5 = (
     *("load_friction_motor", "load_friction_external"),
     *("load_friction_motor_stribeck", "load_friction_external_stribeck"),
 )
-_FRICTION_KEYS = {
+FRICTION_KEYS = {
     "m1": _M1,
     "m2": _M2,
     "m3": (*_M1, "load_friction_base"),
@@ -58,19 +59,29 @@ _ABOVE_ZERO = {
     "alpha",
     "error_gain_ratio",
     "max_velocity",
+    "max_current",
 }
 
 
 def load_actuator(fit: str | Path) -> Actuator:
     """Load a built-in fit by name, or a BAM parameter file. `q_offset` is the rig's: unused."""
+    return actuator_from(read_fit(fit), fit)
+
+
+def read_fit(fit: str | Path) -> Document:
     path = _DATA / f"{fit}.json" if fit in BUILT_IN_FITS else Path(fit)
     if not path.is_file():
         raise InputError(
             f"no actuator fit '{fit}'. Name {', '.join(BUILT_IN_FITS)}, or a BAM .json file."
         )
-    values = without_format_version(read_document(path), path, FORMAT_VERSION)
-    firmware = _FIRMWARES[_choice(values, "actuator", tuple(_FIRMWARES), path)]
-    model = _choice(values, "model", tuple(_FRICTION_KEYS), path)
+    return without_format_version(read_document(path), path, FORMAT_VERSION)
+
+
+def actuator_from(values: Document, path: object = "the fit") -> Actuator:
+    if SIMPLE_KEY in values:
+        values = values | as_bam_values(values[SIMPLE_KEY], FIRMWARES["sts3215"][:2], path)
+    firmware = FIRMWARES[_choice(values, "actuator", tuple(FIRMWARES), path)]
+    model = _choice(values, "model", tuple(FRICTION_KEYS), path)
 
     def number(key: str, default: float | None = None) -> float:
         if key not in values:
@@ -85,7 +96,7 @@ def load_actuator(fit: str | Path) -> Actuator:
         return float(value)
 
     friction = {
-        name: number(key) for key in _FRICTION_KEYS[model] for name in _BOTH_SIDES.get(key, (key,))
+        name: number(key) for key in FRICTION_KEYS[model] for name in _BOTH_SIDES.get(key, (key,))
     }
     return Actuator(
         kt_nm_per_a=number("kt"),
@@ -95,11 +106,12 @@ def load_actuator(fit: str | Path) -> Actuator:
         max_duty=firmware.max_duty,
         max_target_speed_rad_s=number("max_velocity", firmware.max_target_speed_rad_s),
         command_delay_s=number("command_delay", 0.0),
+        max_current_a=number("max_current", math.inf),
         friction=Friction(**friction),
     )
 
 
-def _choice(values: Document, key: str, choices: tuple[str, ...], path: Path) -> str:
+def _choice(values: Document, key: str, choices: tuple[str, ...], path: object) -> str:
     choice = str(values.get(key)).lower()
     if choice not in choices:
         found = repr(values[key]) if key in values else "missing"

@@ -1,6 +1,7 @@
 """Many simulated ducks, each built a little differently, stepped together."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -26,6 +27,15 @@ def add_load_sensors(spec: mujoco.MjSpec) -> None:
         )
 
 
+class Variation(NamedTuple):
+    """Ranges from duck to duck. All but the supply are factors."""
+
+    supply_v: tuple[float, float] = (6.6, 8.2)
+    friction: tuple[float, float] = (0.85, 1.15)
+    armature: tuple[float, float] = (0.9, 1.1)
+    backlash: tuple[float, float] = (0.4, 1.3)
+
+
 class Flock:
     """The ducks are shared in turn among `actuators`. Set each one's `gains` and `delay_s`."""
 
@@ -36,6 +46,7 @@ class Flock:
         size: int,
         threads: int,
         rng: np.random.Generator,
+        variation: Variation = Variation(),  # noqa: B008
     ) -> None:
         self.model, self._rng = model, rng
         self._groups = [(slice(i, None, len(actuators)), each) for i, each in enumerate(actuators)]
@@ -52,30 +63,34 @@ class Flock:
         first = int(model.mj.sensor(f"{POLICY_JOINTS[0]}_end_stop").adr[0])
         self._stop_force_nm = self._sensors[:, first : first + _JOINT_COUNT]
         self._frictionloss = self._batch.expand("dof_frictionloss")
-        self._supply_v = rng.uniform(6.6, 8.2, (size, 1))
-        self._friction_scale = rng.uniform(0.85, 1.15, (size, 1))
+        self._supply_v = rng.uniform(*variation.supply_v, (size, 1))
+        self._friction_scale = rng.uniform(*variation.friction, (size, 1))
         self._targets_rad = np.zeros((_TICKS_IN_FLIGHT, size, _JOINT_COUNT))  # newest first
-        self._vary_bodies(size)
+        self._reach_rad = np.resize(
+            [each.max_target_speed_rad_s * STEP_S for each in actuators], (size, 1)
+        )
+        self._slewed_rad = np.zeros((size, _JOINT_COUNT))
+        self._vary_bodies(size, variation)
 
-    def _vary_bodies(self, size: int) -> None:
+    def _vary_bodies(self, size: int, variation: Variation) -> None:
         model, uniform = self.model, self._rng.uniform
         armature, damping = self._batch.expand("dof_armature"), self._batch.expand("dof_damping")
         for ducks, actuator in self._groups:
             armature[ducks, model.motor_dofs] = actuator.armature_kg_m2
             damping[ducks, model.motor_dofs] = actuator.friction.friction_viscous
-        armature[:, model.motor_dofs] *= uniform(0.9, 1.1, (size, 1))
+        armature[:, model.motor_dofs] *= uniform(*variation.armature, (size, 1))
         self._batch.expand("body_mass")[:] *= uniform(0.95, 1.12, (size, 1))
         self._batch.expand("body_ipos")[:, model.trunk_body] += uniform(-0.008, 0.008, (size, 3))
         self._batch.expand("geom_friction")[:, :, 0] = uniform(0.7, 1.3, (size, 1))
         plays = model.mj.dof_jntid[model.play_dofs]
-        self._batch.expand("jnt_range")[:, plays] *= uniform(0.4, 1.3, (size, 1, 1))
+        self._batch.expand("jnt_range")[:, plays] *= uniform(*variation.backlash, (size, 1, 1))
         self._batch.set_const()
 
     def reset(self, ducks: Indices, pose_rad: Array) -> None:
         self._batch.reset(ducks, stage=mujoco.mjtStage.mjSTAGE_NONE.value)
         start = pose_rad + self._rng.uniform(-0.04, 0.04, (len(ducks), _JOINT_COUNT))
         self.qpos[np.ix_(ducks, self.model.motor_qpos)] = start
-        self._targets_rad[:, ducks] = pose_rad
+        self._targets_rad[:, ducks] = self._slewed_rad[ducks] = pose_rad
         self._batch.forward(ducks)
 
     @property
@@ -113,6 +128,9 @@ class Flock:
 
     def _step(self, goal_rad: Array) -> None:
         model = self.model
+        if self._reach_rad.min() < np.inf:
+            move_rad = np.clip(goal_rad - self._slewed_rad, -self._reach_rad, self._reach_rad)
+            goal_rad = self._slewed_rad = self._slewed_rad + move_rad
         error_rad = goal_rad - self.joint_positions_rad
         speed_rad_s = self.qvel[:, model.motor_dofs]
         # A batch hides each hinge's friction force. The backlash hinge bears the same load and

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from microduck_core.errors import InputError
 from microduck_core.joints import HOME_RAD, POLICY_JOINTS, Array
-from microduck_sim.actuator import Actuator
+from microduck_sim.actuator import PLAY_ARMATURE_KG_M2, PLAY_DAMPING_NM_S, Actuator
 from microduck_sim.duck_spec import duck_spec
 
 STEP_S = 0.005
@@ -73,27 +73,29 @@ def fit_out(spec: mujoco.MjSpec, actuator: Actuator, backlash_deg: float) -> Non
     for name in POLICY_JOINTS:
         if (play := spec.joint(backlash_joint_name(name))) is not None:
             spec.delete(play)
-        hinge = spec.joint(name)
-        hinge.armature = actuator.armature_kg_m2
-        hinge.damping[0] = actuator.friction.friction_viscous
-        hinge.frictionloss = actuator.friction.friction_base
-        # Stiff, so that a joint held by friction does not creep.
-        hinge.solref_friction = (-50000.0, -200.0)
-        hinge.solimp_friction = (0.99, 0.9999, 0.001, 0.5, 2)
-        spec.add_actuator(
-            name=name,
-            target=name,
-            trntype=mujoco.mjtTrn.mjTRN_JOINT,
-            ctrllimited=False,
-            forcelimited=False,
-            gear=(1, 0, 0, 0, 0, 0),
-        ).set_to_motor()
-        if backlash_deg > 0:
-            _add_backlash(
-                hinge, backlash_deg if spec.compiler.degree else math.radians(backlash_deg)
-            )
+        add_servo(spec, name, actuator, backlash_deg)
     if not spec.worldbody.geoms:
         _add_scenery(spec)
+
+
+def add_servo(spec: mujoco.MjSpec, name: str, actuator: Actuator, backlash_deg: float) -> None:
+    hinge = spec.joint(name)
+    hinge.armature = actuator.armature_kg_m2
+    hinge.damping[0] = actuator.friction.friction_viscous
+    hinge.frictionloss = actuator.friction.friction_base
+    # Stiff, so that a joint held by friction does not creep.
+    hinge.solref_friction = (-50000.0, -200.0)
+    hinge.solimp_friction = (0.99, 0.9999, 0.001, 0.5, 2)
+    spec.add_actuator(
+        name=name,
+        target=name,
+        trntype=mujoco.mjtTrn.mjTRN_JOINT,
+        ctrllimited=False,
+        forcelimited=False,
+        gear=(1, 0, 0, 0, 0, 0),
+    ).set_to_motor()
+    if backlash_deg > 0:
+        _add_backlash(hinge, backlash_deg if spec.compiler.degree else math.radians(backlash_deg))
 
 
 def compile_model(spec: mujoco.MjSpec, standing_pose_rad: Array | None = None) -> RobotModel:
@@ -149,7 +151,7 @@ def _standing_keyframe(mj: mujoco.MjModel) -> Array | None:
 
 
 def _add_backlash(hinge: mujoco.MjsJoint, play: float) -> None:
-    """A free hinge in series with the servo's, with the figures that upstream trains with."""
+    """A free hinge in series with the servo's."""
     hinge.parent.add_joint(
         name=backlash_joint_name(hinge.name),
         type=mujoco.mjtJoint.mjJNT_HINGE,
@@ -157,9 +159,9 @@ def _add_backlash(hinge: mujoco.MjsJoint, play: float) -> None:
         axis=hinge.axis,
         limited=True,
         range=(-play, play),
-        damping=0.01,
+        damping=PLAY_DAMPING_NM_S,
         frictionloss=0.0,
-        armature=0.001,
+        armature=PLAY_ARMATURE_KG_M2,
         solref_limit=(0.01, 1),
         solimp_limit=(0.95, 0.999, 0.0001, 0.5, 2),
     )

@@ -6,12 +6,11 @@ import mujoco
 import numpy as np
 
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import POLICY_JOINTS, Array
+from microduck_core.joints import Array
 from microduck_sim.actuator import Actuator
 from microduck_sim.model import RobotModel
 from microduck_sim.power import Power
 
-_SERVO_COUNT = len(POLICY_JOINTS)
 _JAMMED_NM = 10.0
 
 
@@ -22,8 +21,8 @@ class Physics:
         self.model = model
         self.data = mujoco.MjData(model.mj)
         self.power = power
-        self.gains = np.zeros(_SERVO_COUNT)
-        self.powered = np.zeros(_SERVO_COUNT, dtype=bool)
+        self.gains = np.zeros(len(model.motor_dofs))
+        self.powered = np.zeros(len(model.motor_dofs), dtype=bool)
         self.step_s = float(model.mj.opt.timestep)
         self._actuator = actuator
         self._arrivals: deque[tuple[float, Array]] = deque()

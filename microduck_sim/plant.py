@@ -7,10 +7,11 @@ import numpy as np
 
 from microduck_core.joints import JOINT_INDEX, TICK_NS, Array
 from microduck_core.plant import Condition
-from microduck_core.profile import Profile
+from microduck_core.profile import Profile, Simulation
 from microduck_core.signals import NS_PER_S, Sample
+from microduck_sim.actuator import Actuator
 from microduck_sim.bam_file import load_actuator
-from microduck_sim.model import build_model, scale_mass
+from microduck_sim.model import RobotModel, build_model, scale_mass
 from microduck_sim.physics import Physics
 from microduck_sim.power import Power
 from microduck_sim.sensors import Sensors
@@ -33,21 +34,31 @@ class GroundTruth:
 class SimPlant:
     """Physics runs only when a call needs it, so the same plant serves wall time and lock-step."""
 
+    # The world pauses through ticks that the host missed, or a busy host would fell the duck.
+    _TICKS_MADE_UP = 0
+
     def __init__(self, profile: Profile, *, mjcf: Path | None = None, seed: int = 0) -> None:
         simulation = profile.simulation
         actuator = load_actuator(simulation.actuator)
-        model = build_model(actuator, simulation.backlash_deg, mjcf)
-        scale_mass(model, simulation.mass_scale)
-        self.condition = Condition()
+        model = self._build(actuator, simulation, mjcf)
+        servos = len(model.motor_dofs)
+        self.condition = Condition.of(servos + 1)
         self.mouth_powered = False
-        self.power = Power(actuator, simulation.supply_v, simulation.battery, simulation.heat)
+        self.power = Power(
+            actuator, simulation.supply_v, simulation.battery, simulation.heat, servos
+        )
         self.physics = Physics(model, actuator, self.power)
         self.condition.temperatures_c[:] = simulation.heat.ambient_c
         self.servo_delay_s = min(actuator.command_delay_s, simulation.delay_s)
-        self._sensors = Sensors(profile, self.physics.step_s, seed)
+        self._sensors = Sensors(profile, self.physics.step_s, seed, servos + 1)
         self._step_ns = round(self.physics.step_s * NS_PER_S)
         self._physics_ns = self._next_battery_ns = 0
         self._mouth_rad = self._mouth_goal_rad = self._mouth_speed_rad_s = 0.0
+
+    def _build(self, actuator: Actuator, simulation: Simulation, mjcf: Path | None) -> RobotModel:
+        model = build_model(actuator, simulation.backlash_deg, mjcf)
+        scale_mass(model, simulation.mass_scale)
+        return model
 
     def start_clock(self, now_ns: int) -> None:
         """Line the physics steps up with the ticks."""
@@ -83,7 +94,7 @@ class SimPlant:
     def read(self, due_ns: int) -> Sample:
         self._advance_to(due_ns)
         physics, sensors, truth = self.physics, self._sensors, self.truth
-        self.condition.temperatures_c[:_MOUTH] = self.power.temperatures_c
+        self.condition.temperatures_c[:-1] = self.power.temperatures_c
         self.condition.voltages_v[:] = self.power.supply_v
         battery_is_due = due_ns >= self._next_battery_ns
         if battery_is_due:
@@ -102,7 +113,7 @@ class SimPlant:
         written_ns = max(due_ns, self._physics_ns)
         wait_s = (written_ns - self._physics_ns) / NS_PER_S + self.servo_delay_s
         self.physics.set_goals(positions_rad[:_MOUTH].copy(), self.physics.data.time + wait_s)
-        self._mouth_goal_rad = float(positions_rad[_MOUTH])
+        self._mouth_goal_rad = float(positions_rad[-1])
         return written_ns
 
     def set_gains(self, gains: Array) -> None:
@@ -117,8 +128,7 @@ class SimPlant:
         """Simulated servos latch nothing."""
 
     def _advance_to(self, time_ns: int) -> None:
-        # The world pauses through ticks that the host missed, or a busy host would fell the duck.
-        missed_ticks = (time_ns - self._physics_ns - self._step_ns) // TICK_NS
+        missed_ticks = (time_ns - self._physics_ns - self._step_ns) // TICK_NS - self._TICKS_MADE_UP
         self._physics_ns += max(missed_ticks, 0) * TICK_NS
         while self._physics_ns + self._step_ns <= time_ns:
             self.physics.step()

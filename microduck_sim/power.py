@@ -13,10 +13,6 @@ from microduck_sim.actuator import Actuator
 _FULL_V, _EMPTY_V = 8.2, 6.6
 
 
-def _per_servo() -> Array:
-    return np.zeros(len(POLICY_JOINTS))
-
-
 @dataclass
 class Ledger:
     """Totals since it was opened. The arrays hold one value a servo."""
@@ -24,8 +20,8 @@ class Ledger:
     seconds: float = 0.0
     supplied_j: float = 0.0
     peak_current_a: float = 0.0
-    copper_j: Array = field(default_factory=_per_servo)
-    friction_j: Array = field(default_factory=_per_servo)
+    copper_j: Array = field(default_factory=lambda: np.zeros(len(POLICY_JOINTS)))
+    friction_j: Array = field(default_factory=lambda: np.zeros(len(POLICY_JOINTS)))
 
 
 @dataclass(frozen=True)
@@ -43,12 +39,19 @@ class PowerFigures:
 
 
 class Power:
-    def __init__(self, actuator: Actuator, supply_v: float, battery: Battery, heat: Heat) -> None:
-        self.ledger = Ledger()
+    def __init__(
+        self,
+        actuator: Actuator,
+        supply_v: float,
+        battery: Battery,
+        heat: Heat,
+        servos: int = len(POLICY_JOINTS),
+    ) -> None:
+        self.ledger = Ledger(copper_j=np.zeros(servos), friction_j=np.zeros(servos))
         self.resting_v = supply_v  # with no load; it falls as the pack drains
         self.current_a = 0.0
         self.battery, self._heat = battery, heat
-        self.temperatures_c = _per_servo() + self._heat.ambient_c
+        self.temperatures_c = np.full(servos, float(heat.ambient_c))
         self._copper_w_per_nm2 = actuator.resistance_ohm / actuator.kt_nm_per_a**2
         self._viscous = actuator.friction.friction_viscous
 

@@ -12,7 +12,8 @@ from microduck_core.signals import ImuSample
 
 
 class Sensors:
-    def __init__(self, profile: Profile, step_s: float, seed: int) -> None:
+    def __init__(self, profile: Profile, step_s: float, seed: int, size: int = len(JOINTS)) -> None:
+        self._size = size
         self._noise = profile.simulation.noise
         self._position_step_rad = math.tau / profile.servo.counts_per_turn
         self._velocity_step_rad_s = profile.servo.velocity_step_rad_s
@@ -22,7 +23,7 @@ class Sensors:
         self.forget_motion()
 
     def forget_motion(self) -> None:
-        self._history = deque([np.zeros(len(JOINTS))] * self._history_length, self._history_length)
+        self._history = deque([np.zeros(self._size)] * self._history_length, self._history_length)
 
     def record_velocities(self, velocities_rad_s: Array) -> None:
         """Call after every physics step."""

@@ -3,7 +3,8 @@
 import argparse
 import json
 import math
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from microduck_bringup.robot import RobotArguments
@@ -35,6 +36,15 @@ def add_robot(parser: argparse.ArgumentParser) -> None:
 
 def report(arguments: argparse.Namespace, data: object, lines: Iterable[str]) -> None:
     print(json.dumps(data, indent=2) if arguments.json else "\n".join(lines))
+
+
+def note(text: str) -> None:
+    print(f"note: {text}", file=sys.stderr)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def whole_within(low: int, high: int) -> Callable[[str], int]:

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import dataclasses
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from microduck_bringup.commands.common import (
     Commands,
     add_command,
     add_robot,
+    note,
     number_within,
     report,
 )
@@ -77,14 +77,10 @@ def _rollout(arguments: argparse.Namespace) -> int:
     if result.command != tuple(arguments.cmd):
         clamped = " ".join(f"{value:g}" for value in result.command)
         notes.append(f"the command was clamped to {clamped}, the trained range of {policy.name}")
-    for note in notes:
-        _note(note)
+    for text in notes:
+        note(text)
     report(arguments, dataclasses.asdict(result), _lines(result))
     return 0
-
-
-def _note(text: str) -> None:
-    print(f"note: {text}", file=sys.stderr)
 
 
 def _compensation(
@@ -97,12 +93,12 @@ def _compensation(
         if arguments.predictor:
             raise InputError("--predictor does not go with --compensation off. Leave one out.")
         return None
-    found = compensation_for(policy, profile, arguments.mjcf, arguments.predictor, _note)
+    found = compensation_for(policy, profile, arguments.mjcf, arguments.predictor, note)
     longest_s = round(profile.simulation.delay_s + profile.simulation.jitter_s, 6)
     if found.predictor is not None or longest_s <= found.delay_range.high_s:
         return found
     return compensation_for(
-        policy, profile, arguments.mjcf, prepare(policy, profile, arguments.mjcf), _note
+        policy, profile, arguments.mjcf, prepare(policy, profile, arguments.mjcf), note
     )
 
 

@@ -37,6 +37,7 @@ def _check_inputs(robot: RobotArguments) -> None:
     """Report once what every node would trip over."""
     from microduck_core.profile import load_profile
 
-    if importlib.util.find_spec("rclpy") is None:
-        raise ModuleNotFoundError(name="rclpy")
+    for module in ("rclpy", *("mcap", "rosbags") * bool(robot.record)):
+        if importlib.util.find_spec(module) is None:
+            raise ModuleNotFoundError(name=module)
     load_profile(robot.robot)

@@ -4,7 +4,9 @@ import argparse
 from pathlib import Path
 
 from microduck_bringup.commands.common import Commands, add_command, add_robot, whole_within
+from microduck_bringup.commands.log_flags import add_load_flags, load_from
 from microduck_bringup.robot import checked_namespace
+from microduck_core.errors import InputError
 from microduck_core.home import virtual_link
 from microduck_core.stopping import StopRequest
 
@@ -16,6 +18,8 @@ def add_commands(commands: Commands) -> None:
     add_robot(bus)
     bus.add_argument("--link", type=Path, required=True, help="where the serial port appears")
     bus.add_argument("--mjcf", type=Path, help="a MuJoCo model to simulate instead of ours")
+    bus.add_argument("--bench", metavar="JOINT", help="only this servo, swinging a pendulum")
+    add_load_flags(bus)
     bus.add_argument("--seed", type=whole_within(0, 2**63), default=0, help="of noise and faults")
     bus.add_argument(
         "--fault", action="append", default=[], help="one to start with, as for `microduck inject`"
@@ -36,14 +40,19 @@ def _bus(arguments: argparse.Namespace) -> int:
     from microduck_sim.virtual.server import Server
 
     profile = load_profile(arguments.robot)
-    robot = VirtualRobot(profile, mjcf=arguments.mjcf, seed=arguments.seed)
+    load, what = load_from(arguments), f"the {profile.name} robot"
+    if arguments.bench or load:
+        if not (arguments.bench and load and load.inertia_kg_m2) or arguments.mjcf:
+            raise InputError(
+                "a bench needs --bench, a --mass and a --length above 0, and no --mjcf."
+            )
+        profile, what = profile.on_bench(arguments.bench), f"{arguments.bench} on a bench"
+    robot = VirtualRobot(profile, mjcf=arguments.mjcf, seed=arguments.seed, load=load)
     server = Server(robot, arguments.link)
     for line in arguments.fault:
         inject(robot, line)
     with server:
-        print(
-            f"emulating the {profile.name} robot at {arguments.link}; Ctrl-C stops it", flush=True
-        )
+        print(f"emulating {what} at {arguments.link}; Ctrl-C stops it", flush=True)
         while not stop:
             server.serve_once()
     return 0

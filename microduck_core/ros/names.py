@@ -1,21 +1,8 @@
-"""Topic and service names, and their QoS. Relative names let a namespace hold a second duck."""
+"""Topic and service names, and their QoS."""
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-JOINT_STATES = "joint_states"
-IMU = "imu/data"
-BATTERY_STATE = "battery_state"
-JOINT_COMMANDS = "joint_commands"
-JOINT_TARGETS = "joint_targets"
-DELAY_RANGE = "delay_range"
-PLANT_STATUS = "plant_status"
-CMD_VEL = "cmd_vel"
-HEAD_COMMAND = "head_command"
-BODY_COMMAND = "body_command"
-STATE = "state"
-GROUND_TRUTH = "ground_truth"
-DIAGNOSTICS = "/diagnostics"
-CLOCK = "/clock"
+from microduck_core.topics import *  # noqa: F403
 
 ENABLE = "enable"
 DISABLE = "disable"

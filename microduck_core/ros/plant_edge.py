@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import SetBool
 
 from microduck_core.blackbox import plant_side
 from microduck_core.home import duck_key
+from microduck_core.in_force import plant_settings_text
 from microduck_core.plant_loop import PlantLoop
 from microduck_core.ros import messages, names
 from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
@@ -43,6 +44,8 @@ class PlantEdge:
         self._targets = node.create_publisher(JointState, names.JOINT_TARGETS, names.PUBLISH)
         self._status = node.create_publisher(DiagnosticStatus, names.PLANT_STATUS, names.LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, names.PUBLISH)
+        self._settings = node.create_publisher(String, names.PLANT_SETTINGS, names.LATCHED)
+        self._settings.publish(String(data=plant_settings_text(loop.profile, backend)))
         self._reporter = PlantDiagnostics(loop, node.get_namespace(), backend, now_ns())
         node.create_subscription(JointState, names.JOINT_COMMANDS, self._on_command, names.RECENT)
         node.create_subscription(

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 import numpy as np
 
 from microduck_core.errors import InputError
-from microduck_core.joints import JOINT_INDEX, JOINTS, POLICY_JOINTS
+from microduck_core.joints import JOINTS, POLICY_JOINTS
 from microduck_core.rotations import from_rotation_vector
 from microduck_core.signals import NS_PER_S
 from microduck_sim.virtual.device import ReplyFaults
@@ -72,7 +72,20 @@ def _fault(action: Callable[..., None]) -> Callable[..., None]:
     return action
 
 
+def _slot(robot: VirtualRobot, joint: str) -> int:
+    if joint not in (names := robot.profile.joint_names):
+        raise InputError(f"{joint} is not on this bench. Name {names[0]}.")
+    return names.index(joint)
+
+
+def _require_a_duck(robot: VirtualRobot) -> None:
+    if robot.profile.is_bench:
+        raise InputError("a bench has no trunk to hold or push. Use move.")
+
+
 def _replies(robot: VirtualRobot, device: str) -> ReplyFaults:
+    if device != "imu":
+        _slot(robot, device)
     if device not in robot.devices:
         raise InputError("this robot's IMU is not on the servo bus. Use hang-imu or freeze-imu.")
     return robot.devices[device].faults
@@ -126,19 +139,19 @@ def _unplug(robot: VirtualRobot, seconds: _Seconds = 1e6) -> None:
 @_fault
 def _overload(robot: VirtualRobot, joint: _Joint) -> None:
     """latch an overload, until the servo reboots"""
-    robot.servos[JOINT_INDEX[joint]].latch_overload()
+    robot.servos[_slot(robot, joint)].latch_overload()
 
 
 @_fault
 def _heat(robot: VirtualRobot, joint: _BodyJoint, celsius: Annotated[float, (0, 200)]) -> None:
     """set its temperature"""
-    robot.plant.power.temperatures_c[JOINT_INDEX[joint]] = celsius
+    robot.plant.power.temperatures_c[_slot(robot, joint)] = celsius
 
 
 @_fault
 def _block(robot: VirtualRobot, joint: _BodyJoint) -> None:
     """jam its gears"""
-    robot.plant.physics.jam(JOINT_INDEX[joint])
+    robot.plant.physics.jam(_slot(robot, joint))
 
 
 @_fault
@@ -191,7 +204,7 @@ def _clear(robot: VirtualRobot) -> None:
 @_fault
 def _factory(robot: VirtualRobot, joint: _Joint) -> None:
     """fit a factory-fresh servo"""
-    robot.servos[JOINT_INDEX[joint]].factory_reset()
+    robot.servos[_slot(robot, joint)].factory_reset()
 
 
 @_fault
@@ -204,12 +217,13 @@ def _register(robot: VirtualRobot, device: _Device, address: _Byte, byte: _Byte)
 @_fault
 def _turn(robot: VirtualRobot, joint: _Joint) -> None:
     """wind it one whole turn on by hand"""
-    robot.servos[JOINT_INDEX[joint]].turns += 1
+    robot.servos[_slot(robot, joint)].turns += 1
 
 
 @_fault
 def _hold(robot: VirtualRobot, roll: _Degrees = 0, pitch: _Degrees = 0) -> None:
     """hold the duck still, so tilted, until torque comes on"""
+    _require_a_duck(robot)
     robot.is_held = True
     robot.plant.hold_trunk(from_rotation_vector(np.radians([roll, pitch, 0])))
 
@@ -217,10 +231,11 @@ def _hold(robot: VirtualRobot, roll: _Degrees = 0, pitch: _Degrees = 0) -> None:
 @_fault
 def _move(robot: VirtualRobot, joint: _Joint, degrees: _Degrees) -> None:
     """move a joint of the held duck to this angle"""
-    robot.plant.place_joint(JOINT_INDEX[joint], math.radians(degrees))
+    robot.plant.place_joint(_slot(robot, joint), math.radians(degrees))
 
 
 @_fault
 def _push(robot: VirtualRobot, vx: _Speed, vy: _Speed) -> None:
     """add this velocity, in m/s"""
+    _require_a_duck(robot)
     robot.plant.push(vx, vy)

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from microduck_core.errors import InputError
-from microduck_core.joints import JOINTS, POLICY_JOINTS
+from microduck_core.joints import POLICY_JOINTS
+from microduck_core.pendulum import Pendulum
 from microduck_core.profile import Profile
 from microduck_sim.bam_file import load_actuator
+from microduck_sim.pendulum_plant import PendulumPlant
 from microduck_sim.plant import SimPlant
 from microduck_sim.virtual import feetech_servo, xl330
 from microduck_sim.virtual.device import Device, Sensed, Servo
@@ -22,16 +24,29 @@ _RESENSE_NS = 1_000_000
 
 
 class VirtualRobot:
-    """It is built as its profile says. Until torque comes on, a hand holds it still."""
+    """It is built as its profile says. Until torque comes on, a hand holds it still.
 
-    def __init__(self, profile: Profile, *, mjcf: Path | None = None, seed: int = 0) -> None:
+    With a bench's profile, it is one servo that swings `load`.
+    """
+
+    def __init__(
+        self,
+        profile: Profile,
+        *,
+        mjcf: Path | None = None,
+        seed: int = 0,
+        load: Pendulum | None = None,
+    ) -> None:
         is_feetech, model = profile.servo.is_feetech, profile.servo.model
         if profile.bus.baud not in (bauds := (feetech_servo if is_feetech else xl330).BAUDS):
             raise InputError(
                 f"an {model} cannot run at {profile.bus.baud} baud. Use one of {bauds}."
             )
         rng = np.random.default_rng([seed, 2])
-        self.profile, self.plant = profile, SimPlant(profile, mjcf=mjcf, seed=seed)
+        self.profile = profile
+        self.plant = (
+            PendulumPlant(profile, load, seed) if load else SimPlant(profile, mjcf=mjcf, seed=seed)
+        )
         self.is_held = True
         self.now_ns = self.unplugged_until_ns = 0
         self.sag: tuple[float, int] | None = None  # the voltage to go back to, and when
@@ -42,11 +57,11 @@ class VirtualRobot:
             servo.prepare(joint.id, profile.bus.baud, joint.offset)
             self.servos.append(servo)
             zeros.append(servo.encoder_at(joint.zero, joint.offset))
-        self.devices: dict[str, Device] = dict(zip(JOINTS, self.servos, strict=True))
+        self.devices: dict[str, Device] = dict(zip(profile.joint_names, self.servos, strict=True))
         self.imu = ImuSensor(profile.imu, rng)
         self.imu_chip = CHIPS[profile.imu.source](self.imu) if profile.imu.source != "bus" else None
         self._board = ImuBoard(profile)
-        if self.imu_chip is None:
+        if profile.has_bus_imu:
             self.devices["imu"] = self._board
         self.wire = Wire(list(self.devices.values()), is_feetech, rng)
         self._zeros = np.array(zeros)
@@ -66,15 +81,14 @@ class VirtualRobot:
         if self.is_held:
             plant.start_clock(now_ns)
         sample = plant.read(now_ns)
-        encoders = self._zeros + np.rint(self._signs * sample.positions_rad / _COUNT_RAD).astype(
-            int
-        )
+        fitted = slice(len(self.servos))
+        encoders = self._zeros + np.rint(self._signs * sample.positions_rad[fitted] / _COUNT_RAD)
         for servo, encoder, speed_rad_s, current_a, temperature_c in zip(
             self.servos,
-            encoders.tolist(),
-            (self._signs * sample.velocities_rad_s).tolist(),
-            (self._signs * sample.efforts_nm / self._kt_nm_per_a).tolist(),
-            plant.condition.temperatures_c.tolist(),
+            encoders.astype(int).tolist(),
+            (self._signs * sample.velocities_rad_s[fitted]).tolist(),
+            (self._signs * sample.efforts_nm[fitted] / self._kt_nm_per_a).tolist(),
+            plant.condition.temperatures_c[fitted].tolist(),
             strict=True,
         ):
             sensed = Sensed(encoder, speed_rad_s, current_a, plant.power.supply_v, temperature_c)

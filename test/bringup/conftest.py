@@ -44,9 +44,9 @@ def virtual_bus(tmp_path):
     """Start `microduck virtual-bus`, and return its port."""
     with contextlib.ExitStack() as stack:
 
-        def start(robot, *faults):
+        def start(robot, *faults, flags=()):
             link = tmp_path / "the bus"
-            command = [*MICRODUCK, "virtual-bus", "--robot", robot, "--link", link]
+            command = [*MICRODUCK, "virtual-bus", "--robot", robot, "--link", link, *flags]
             command += [f"--fault={fault}" for fault in faults]
             process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
             stack.callback(process.terminate)

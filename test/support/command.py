@@ -5,6 +5,8 @@ import sys
 
 import psutil
 
+from microduck_bringup.cli import main
+
 MICRODUCK = [sys.executable, "-m", "microduck_bringup"]
 
 
@@ -15,6 +17,13 @@ def microduck(*words, **options):
     )
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def in_process(capsys, *words):
+    """The same command without a new process. Returns its status, and its JSON or its error."""
+    status = main([*map(str, words), "--json"])
+    printed = capsys.readouterr()
+    return status, json.loads(printed.out) if status == 0 else printed.err
 
 
 def nodes_of(process):

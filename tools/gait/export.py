@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 
+from microduck_core.errors import InputError
 from microduck_core.joints import HEAD_JOINTS, POLICY_JOINTS, TICK_S, Array
 from tools.gait import contract
+from tools.gait.builds import Builds
 
 # h holds the gait clock's phase, in turns. c is unused, but the contract requires it.
 _GRAPH = """
@@ -52,7 +54,9 @@ _OBSERVATION = (
 )
 
 
-def export_gait(layers: Sequence[tuple[Array, Array]], path: Path, trained_steps: int) -> None:
+def export_gait(
+    layers: Sequence[tuple[Array, Array]], path: Path, trained_steps: int, builds: Builds
+) -> None:
     pick_head = np.zeros((61, contract.JOINT_COUNT))
     pick_head[51:55, contract.HEAD] = np.eye(4)
     used_inputs = [*range(contract.CONTRACT_INPUTS), 61, 62]
@@ -76,21 +80,33 @@ def export_gait(layers: Sequence[tuple[Array, Array]], path: Path, trained_steps
         onnx.numpy_helper.from_array(np.asarray(value, dtype=np.float32), name)
         for name, value in constants.items()
     )
-    onnx.helper.set_model_props(model, _metadata(trained_steps))
+    onnx.helper.set_model_props(model, _metadata(trained_steps, builds))
     onnx.checker.check_model(model, full_check=True)
     partial = path.with_name(f"{path.name}.partial")
     partial.write_bytes(model.SerializeToString())
     partial.replace(path)
 
 
-def _metadata(trained_steps: int) -> dict[str, str]:
+def layers_of(path: Path) -> tuple[list[tuple[Array, Array]], int]:
+    """What `export_gait` was given for this file: its layers, and its steps of training."""
+    model = onnx.load(path)
+    arrays = {each.name: onnx.numpy_helper.to_array(each) for each in model.graph.initializer}
+    facts = {each.key: each.value for each in model.metadata_props}
+    if "trained_steps" not in facts or "input_mirror" not in arrays:
+        raise InputError(f"{path} is not from this trainer. Start from waddle, or from scratch.")
+    return [(arrays[f"weights{n}"], arrays[f"biases{n}"]) for n in range(3)], int(
+        facts["trained_steps"]
+    )
+
+
+def _metadata(trained_steps: int, builds: Builds) -> dict[str, str]:
     names = ("vx_m_s", "vy_m_s", "wz_rad_s", *(f"{joint}_rad" for joint in HEAD_JOINTS))
     limits = (*contract.MAX_TWIST.tolist(), *contract.MAX_HEAD_RAD.tolist())
     settings = {
         "format_version": 1,
         "simulation_only": True,
-        "body": "microduck",
-        "servo_gains": {"xl330": 200, "hd1910": 5},
+        "body": builds.body,
+        "servo_gains": builds.servo_gains,
         "trained_delay_s": contract.DELAY_RANGE_S,
         # Cut from full speed to zero in one tick, the gait can trip.
         "command_smoothing": {"enabled": True, "weight": 0.1},

@@ -15,6 +15,7 @@ _GAE_LAMBDA = 0.95
 _REWARD_SCALE = 0.02
 _CLIP = 0.2
 _EPOCHS = 3
+_GENTLE_RATE = 5e-5
 _MINIBATCHES = 6
 
 
@@ -54,6 +55,20 @@ class Learner:
             for layer in self._actor
             if isinstance(layer, nn.Linear)
         ]
+
+    def set_actor(self, layers: list[tuple[Array, Array]]) -> None:
+        linear = [layer for layer in self._actor if isinstance(layer, nn.Linear)]
+        for layer, (weights, biases) in zip(linear, layers, strict=True):
+            layer.weight.data.copy_(_tensor(weights.T.copy()))
+            layer.bias.data.copy_(_tensor(biases.copy()))
+
+    def warm_up_critic(self, task: WalkingTask, exploration: float, batches: int) -> None:
+        """An exported gait has no critic, and an ignorant one would spoil the actor at once."""
+        self._actor.requires_grad_(False)
+        for _ in range(batches):
+            self.improve(task, 1e-9, exploration)
+        self._actor.requires_grad_(True)
+        self._optimiser.param_groups[0]["lr"] = _GENTLE_RATE
 
     def save(self, path: str) -> None:
         torch.save([self._parameters, self._optimiser.state_dict()], path)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from microduck_core.joints import RATE_HZ, TICK_S, Array
 from microduck_sim.model import Indices
 from tools.gait import contract
+from tools.gait.builds import Builds
 from tools.gait.contract import HEAD, HOME, JOINT_COUNT
 from tools.gait.flock import GaitFlock
 
@@ -34,11 +35,11 @@ class Outcome:
 class WalkingTask:
     """`travel` goes from 0 (learn to step) to 1 (learn to go where told, smoothly)."""
 
-    def __init__(self, size: int, threads: int, seed: int) -> None:
+    def __init__(self, size: int, threads: int, seed: int, builds: Builds) -> None:
         self.travel = 0.0
         self._size = size
         self._rng = np.random.default_rng(seed)
-        self._flock = GaitFlock(size, threads, self._rng)
+        self._flock = GaitFlock(size, threads, self._rng, builds)
         self._twist, self._head_rad = np.zeros((size, 3)), np.zeros((size, 4))
         self._phase_turns = np.zeros(size)
         self._actions = np.zeros((size, JOINT_COUNT))

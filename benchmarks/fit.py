@@ -1,0 +1,83 @@
+"""Our fitter beside BAM's, on the same logs. BAM's needs `pip install optuna cmaes wandb`.
+
+python -m benchmarks.fit FOLDER_OF_XL330_LOGS
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from bam.logs import Logs
+from bam.model import load_model
+from bam.simulate import Simulator
+
+from microduck_core.errors import exit_status_of
+
+_BAM_LIMIT_A = "1.75"
+
+
+def run(folder: Path, *words: object) -> tuple[str, float]:
+    """What a Python module prints, and its CPU seconds. Nothing compiled is carried over."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with tempfile.TemporaryDirectory() as cache:
+        printed = subprocess.run(
+            [sys.executable, "-m", *map(str, words)],
+            cwd=folder,
+            env=os.environ | {"NUMBA_CACHE_DIR": cache, "OPENBLAS_NUM_THREADS": "1"},
+            check=True,
+            stdout=subprocess.PIPE,
+            text=True,
+        ).stdout
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return printed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def mrad_in_bam(parameters: Path, processed: Path) -> float:
+    batch = Logs(str(processed)).make_batch()
+    simulated = Simulator(load_model(str(parameters))).rollout_log(batch, simulate_control=True)[0]
+    measured = [entry["position"] for entry in batch["entries"]]
+    return float(np.abs(np.subtract(simulated, measured)).mean() * 1000)
+
+
+def compare(logs: Path, trials: int) -> int:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (processed := folder / "processed").mkdir()
+        run(folder, "bam.process", "--raw", logs, "--logdir", processed)
+        flags = ("--actuator", "xl330", "--model", "m6", "--trials", trials)
+        _, bam_s = run(folder, "bam.fit", "--logdir", processed, "--output", "bam.json", *flags)
+        bam_mrad = mrad_in_bam(folder / "bam.json", processed)
+        print("| Fitter | Error, mrad | Replayed by BAM | CPU, s | Share |\n|---|---|---|---|---|")
+        print(f"| `bam.fit` | {bam_mrad:.1f} | {bam_mrad:.1f} | {bam_s:.0f} | 1 |")
+
+        def ours(*more: str) -> tuple[dict[str, float], float]:
+            words = ("microduck_bringup", "fit", logs, "--out", "ours.json", "--json", *more)
+            printed, seconds = run(folder, *words)
+            return json.loads(printed), seconds
+
+        as_bam = ("--current-limit", _BAM_LIMIT_A, "--keep", "supply_resistance")
+        for label, more in (("ours", ()), ("ours, with BAM's current limit and no sag", as_bam)):
+            fit, seconds = ours(*more)
+            replayed = mrad_in_bam(folder / "ours.json", processed)
+            cells = f"{fit['mae_rad'] * 1000:.1f} | {replayed:.1f} | {seconds:.1f}"
+            print(f"| {label} | {cells} | 1/{bam_s / seconds:.0f} |", flush=True)
+        for gain in sorted({log["kp"] for log in Logs(str(processed)).logs}):
+            error_rad = ours("--hold-out-gain", str(gain))[0]["held_out_mae_rad"]
+            print(
+                f"fitted without gain {gain}: {error_rad * 1000:.1f} mrad at that gain", flush=True
+            )
+    return 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("logs", type=Path)
+    parser.add_argument("--trials", type=int, default=5000, help="for BAM's fitter")
+    arguments = parser.parse_args()
+    sys.exit(exit_status_of(lambda: compare(arguments.logs.resolve(), arguments.trials), "fit"))

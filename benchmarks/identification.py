@@ -1,0 +1,128 @@
+"""The whole loop on the virtual bus, with a servo that nothing else is told about.
+
+python -m benchmarks.identification FOLDER [--retrain]
+
+Each stage leaves its files in FOLDER, and is skipped if they are there.
+"""
+
+import argparse
+import contextlib
+import json
+import math
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.stack import MICRODUCK, stack
+from microduck_core.errors import MicroduckError, exit_status_of
+from microduck_core.profile import load_profile
+from microduck_lab.lockstep import LockstepDuck
+from microduck_lab.rollout import run_rollout
+from microduck_policy.policy import load_policy
+
+HIDDEN = Path(__file__).parent / "data" / "hidden_servo.json"
+_LOAD = ("--mass", 0.2, "--length", 0.12, "--arm-mass", 0.02)
+_COMMANDS = ((0.2, 0, 0), (-0.15, 0, 0), (0, 0.1, 0), (0, 0, 0.8))
+_SEEDS, _SECONDS = 10, 15
+
+
+def microduck(*words: object) -> Any:
+    command = [*MICRODUCK, *map(str, words), "--json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+@contextlib.contextmanager
+def hidden_bus(folder: Path, *words: object) -> Iterator[str]:
+    link = str(folder / "bus")
+    command = [*MICRODUCK, "virtual-bus", "--robot", str(folder / "hidden.yaml"), "--link", link]
+    with subprocess.Popen([*command, *map(str, words)], stdout=subprocess.PIPE) as bus:
+        assert bus.stdout is not None
+        bus.stdout.readline()
+        try:
+            yield link
+        finally:
+            bus.terminate()
+
+
+def fit_on_the_bench(folder: Path) -> None:
+    if not (folder / "bench").exists():
+        with hidden_bus(folder, "--bench", "left_knee", *_LOAD) as port:
+            where = ("--port", port, "--joint", "left_knee", "--record", folder / "bench")
+            runs = microduck("excite", *where, *_LOAD)["runs"]
+        print(f"excited at {min(run['rate_hz'] for run in runs):.0f} Hz or more")
+    if not (folder / "fit.json").exists():
+        microduck("fit", folder / "bench", "--model", "m4", "--out", folder / "fit.json")
+    hidden, fit = (json.loads(path.read_text()) for path in (HIDDEN, folder / "fit.json"))
+    print("| Parameter | Hidden | Fitted | Off by | Provenance |\n|---|---|---|---|---|")
+    for name, each in fit["parameters"].items():
+        if name in hidden:
+            cells = f"{each['value']:.4g} | {each['value'] / hidden[name] - 1:+.1%}"
+            print(f"| `{name}` | {hidden[name]:g} | {cells} | {each['provenance']} |")
+
+
+def compare_on_a_walk(folder: Path) -> None:
+    if not (folder / "walk").exists():
+        with hidden_bus(folder) as port, stack() as duck:
+            flags = ("--backend", "hardware", "--any-policy", "--enable")
+            duck.up(*flags, "--port", port, "--record", str(folder / "walk"))
+            if not all(duck.walk(vx_m_s, 8) for vx_m_s in (0.2, -0.1, 0.12)):
+                raise MicroduckError(f"the walk ended in {duck.state}")
+    words = (
+        "compare",
+        folder / "walk",
+        "--fit",
+        folder / "fit.json",
+        "--report",
+        folder / "walk.html",
+    )
+    for each in microduck(*words)["simulated"]:
+        gaps = ", ".join(f"{name} {share:.1%}" for name, share in each["gap"].items())
+        print(f"gap with {Path(each['fit']).name}: {gaps}")
+
+
+def retrain(folder: Path) -> None:
+    gaits = {"default": "official", "fitted": str(folder / "fitted.yaml")}
+    trainer = [sys.executable, "-m", "tools.train_gait", "--start", "waddle"]
+    for process in [
+        subprocess.Popen(
+            [*trainer, "--robot", robot, "--out", folder / f"{name}.onnx"], stdout=sys.stderr
+        )
+        for name, robot in gaits.items()
+        if not (folder / f"{name}.onnx").exists()
+    ]:
+        process.wait()
+    profile = load_profile(folder / "hidden.yaml")
+    print("| Gait | Falls | " + " | ".join(map(str, _COMMANDS)) + " |\n" + "|---" * 6 + "|")
+    for name in ("waddle", *(str(folder / f"{name}.onnx") for name in gaits)):
+        policy, falls, cells = load_policy(name), 0, []
+        for twist in _COMMANDS:
+            ducks = (LockstepDuck(policy, profile, seed=seed) for seed in range(_SEEDS))
+            walks = [run_rollout(duck, twist, _SECONDS) for duck in ducks]
+            falls += sum(walk.fell for walk in walks)
+            axis = max(range(3), key=lambda axis: abs(twist[axis]))
+            upright = [walk.velocity[axis] for walk in walks if not walk.fell]
+            cells.append(f"{statistics.mean(upright or [math.nan]):.3f}")
+        print(f"| {policy.name} | {falls} of {_SEEDS * len(_COMMANDS)} | {' | '.join(cells)} |")
+
+
+def main(folder: Path, also_retrain: bool) -> int:
+    folder.mkdir(exist_ok=True)
+    for name, fit in (("hidden", HIDDEN), ("fitted", folder / "fit.json")):
+        profile = {"extends": "official", "simulation": {"actuator": str(fit)}}
+        (folder / f"{name}.yaml").write_text(json.dumps(profile))
+    fit_on_the_bench(folder)
+    compare_on_a_walk(folder)
+    if also_retrain:
+        retrain(folder)
+    return 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--retrain", action="store_true", help="needs the train extra")
+    given = parser.parse_args()
+    sys.exit(exit_status_of(lambda: main(given.folder.resolve(), given.retrain), "identification"))

@@ -1,0 +1,94 @@
+"""The recorder node: the duck's topics into a bag, in a process that nothing else waits for."""
+
+import functools
+import shutil
+import time
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Pose, Twist
+from nav_msgs.msg import Odometry
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import BatteryState, Imu, JointState
+from std_msgs.msg import Float64MultiArray, String
+
+from microduck_bringup.client import twist_message
+from microduck_core.clock import wall_clock
+from microduck_core.errors import InputError, MicroduckError
+from microduck_core.ros import names
+from microduck_core.ros.runtime import Runtime
+from microduck_lab.bags.writer import BagWriter, Topic
+from microduck_policy.twist_input import TwistInput
+
+_STREAMS = {
+    JointState: (
+        *(names.JOINT_STATES, names.JOINT_COMMANDS, names.JOINT_TARGETS),
+        *(names.HEAD_COMMAND, names.EXCITATION),
+    ),
+    Imu: (names.IMU,),
+    BatteryState: (names.BATTERY_STATE,),
+    Pose: (names.BODY_COMMAND,),
+    Odometry: (names.GROUND_TRUTH,),
+    DiagnosticArray: (names.DIAGNOSTICS,),
+    Clock: (names.CLOCK,),
+}
+_LATCHED = {
+    String: (names.STATE, names.PLANT_SETTINGS, names.POLICY_SETTINGS),
+    DiagnosticStatus: (names.PLANT_STATUS,),
+    Float64MultiArray: (names.DELAY_RANGE,),
+}
+# Best effort asks nothing of the robot's nodes, and the depth rides out a slow card.
+_PATIENT = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
+_RESERVE_BYTES = 20_000_000  # for the black box, and for closing the bag
+
+
+def run(runtime: Runtime) -> None:
+    if not (folder := runtime.parameter("record", "", "the new bag's folder")):
+        raise InputError("the recorder needs a folder. Set the parameter 'record'.")
+    try:
+        with BagWriter(Path(folder), syncs=True) as bag:
+            _record(runtime, bag)
+    except OSError as error:
+        raise MicroduckError(
+            f"the recording has stopped, and the duck goes on: {error.strerror}. "
+            f"`microduck bag repair` makes a whole bag of what is in {folder}."
+        ) from error
+
+
+def _record(runtime: Runtime, bag: BagWriter) -> None:
+    node, now_ns = runtime.node, wall_clock()
+    waiting: list[tuple[Topic, int, bytes]] = []
+
+    def take(topic: Topic, data: bytes) -> None:
+        waiting.append((topic, now_ns(), data))
+
+    def topic_of(kind: type, name: str, latched: bool = False) -> Topic:
+        package = kind.__module__.partition(".")[0]
+        return Topic(node.resolve_topic_name(name), f"{package}/msg/{kind.__name__}", latched)
+
+    for table, qos in ((_LATCHED, names.LATCHED_CHANGES), (_STREAMS, _PATIENT)):
+        for kind, topics in table.items():
+            for name in topics:
+                callback = functools.partial(take, topic_of(kind, name, table is _LATCHED))
+                node.create_subscription(kind, name, callback, qos, raw=True)
+    cmd_vel = topic_of(Twist, names.CMD_VEL)
+    twists = TwistInput(node, lambda twist: take(cmd_vel, serialize_message(twist_message(*twist))))
+    runtime.log.info(f"recording to {bag.folder}")
+    checked_s = 0.0
+    while not runtime.stop:
+        runtime.spin_once(0.1)
+        twists.follow_publishers(time.monotonic())
+        for entry in waiting:
+            bag.write(*entry)
+        waiting.clear()
+        bag.flush_if_due(now_ns())
+        if time.monotonic() - checked_s > 1:
+            checked_s = time.monotonic()
+            if shutil.disk_usage(bag.folder).free < _RESERVE_BYTES:
+                runtime.log.error(
+                    "the disk is nearly full, so the recording ends. The duck goes on"
+                )
+                break
+    runtime.log.info(f"recorded {bag.count} messages to {bag.folder}")

@@ -1,0 +1,1 @@
+"""Swinging one servo on a pendulum bench, for identification."""

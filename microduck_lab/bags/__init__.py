@@ -1,0 +1,1 @@
+"""Writing, reading, repairing and exporting rosbag2 bags, without ROS."""

@@ -1,0 +1,101 @@
+"""One servo's logs from a bag: what was written on joint_targets, and read on joint_states."""
+
+import itertools
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from microduck_core import topics
+from microduck_core.errors import InputError
+from microduck_core.pendulum import Pendulum
+from microduck_lab.bags.messages import json_in, stamp_s
+from microduck_lab.bags.reader import Bag
+from microduck_lab.identify.servo_log import Hints, ServoLog
+
+_LONGEST_PIECE_S = 20
+_SHORTEST_PIECE_S = 1
+
+
+@dataclass
+class _Run:
+    facts: dict[str, Any]  # empty unless `microduck excite` recorded it
+    samples: "array[float]" = field(default_factory=lambda: array("d"))  # time, position
+    targets: "array[float]" = field(default_factory=lambda: array("d"))  # time, goal, stiffness
+
+
+def logs_in_bag(bag: Bag, hints: Hints) -> list[ServoLog]:
+    runs, settings, voltages_v = [_Run({})], {}, []
+    wanted = (topics.JOINT_STATES, topics.JOINT_TARGETS, topics.BENCH_RUN, topics.BATTERY_STATE)
+    for topic, _, message in bag.decoded((*wanted, topics.PLANT_SETTINGS), hints.namespace):
+        if topic == topics.BENCH_RUN:
+            runs.append(_Run(json_in(message, bag)))
+        elif topic == topics.PLANT_SETTINGS:
+            settings = json_in(message, bag)["settings"]
+        elif topic == topics.BATTERY_STATE:
+            voltages_v += [message.voltage] * bool(message.voltage > 0)
+        elif (joint := runs[-1].facts.get("joint", hints.joint)) in message.name:
+            slot = message.name.index(joint)
+            row = [stamp_s(message), message.position[slot]]
+            if topic == topics.JOINT_STATES:
+                runs[-1].samples.extend(row)
+            else:
+                runs[-1].targets.extend([*row, message.effort[slot] if len(message.effort) else 1])
+    servo = settings.get("servo.model", {}).get("value", hints.servo)
+    walking_gain = settings.get("servo.walking_gain", {}).get("value", hints.walking_gain)
+    measured_v = float(np.mean(voltages_v)) if voltages_v else hints.robot_supply_v
+    if len(runs) > 1:
+        return [_bench_log(bag, run, servo, walking_gain, hints) for run in runs[1:] if run.samples]
+    if not hints.joint or hints.load is None:
+        raise InputError(
+            f"{bag.path} is not from `microduck excite`, so it does not say which servo swung "
+            "what. Give --joint, --mass and --length; for a whole robot, use `microduck identify`."
+        )
+    shared = {"servo": servo, "load": hints.load, "supply_v": hints.supply_v or measured_v}
+    logs = [
+        ServoLog(name=f"{bag.path} piece {number}", **shared, **piece)
+        for number, piece in enumerate(_pieces(runs[0], walking_gain), start=1)
+    ]
+    if not logs:
+        raise InputError(
+            f"{bag.path} has no second of {hints.joint} under torque. Check --joint, and record "
+            "both joint_states and joint_targets."
+        )
+    return logs
+
+
+def _series(samples: np.ndarray, targets: np.ndarray, walking_gain: float) -> dict[str, Any]:
+    return {
+        "times_s": samples[:, 0] - samples[0, 0],
+        "positions_rad": samples[:, 1],
+        "goal_times_s": targets[:, 0] - samples[0, 0],
+        "goals_rad": targets[:, 1],
+        "gains": np.rint(targets[:, 2] * walking_gain),
+    }
+
+
+def _bench_log(bag: Bag, run: _Run, servo: str, walking_gain: float, hints: Hints) -> ServoLog:
+    facts = run.facts
+    samples, targets = np.reshape(run.samples, (-1, 2)), np.reshape(run.targets, (-1, 3))
+    return ServoLog(
+        name=f"{bag.path} {facts['trajectory']} at gain {facts['gain']}",
+        servo=servo,
+        load=hints.load or Pendulum(facts["mass_kg"], facts["length_m"], facts["arm_mass_kg"]),
+        supply_v=hints.supply_v or facts["supply_v"],
+        trajectory=facts["trajectory"],
+        **_series(samples, targets, walking_gain),
+    )
+
+
+def _pieces(run: _Run, walking_gain: float) -> Iterator[dict[str, Any]]:
+    """Short, and each at one gain, so that some can be held out."""
+    samples, targets = np.reshape(run.samples, (-1, 2)), np.reshape(run.targets, (-1, 3))
+    periods = (targets[:, 0] - targets[:1, 0]) // _LONGEST_PIECE_S
+    changes = np.flatnonzero((np.diff(targets[:, 2]) != 0) | (np.diff(periods) != 0)) + 1
+    for first, end in itertools.pairwise([0, *changes, len(targets)] if len(targets) else []):
+        from_s, to_s = targets[first, 0], targets[min(end, len(targets) - 1), 0]
+        within = samples[(from_s <= samples[:, 0]) & (samples[:, 0] <= to_s)]
+        if targets[first, 2] > 0 and to_s - from_s >= _SHORTEST_PIECE_S and len(within) > 10:
+            yield _series(within, targets[first:end], walking_gain)
