@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-EXTRAS := sim,hardware,record,fit,hub,plot,video,test,lint
+EXTRAS := sim,hardware,record,fit,dashboard,gamepad,hub,plot,video,test,lint
 
 # A sourced ROS install sets ROS_DISTRO. Changing it rebuilds the environment.
 ROS_SOURCE := $(or $(ROS_DISTRO),wheels)
@@ -11,12 +11,13 @@ VIEWER_IF_POSSIBLE = $(shell $(BIN)/python -c \
 	'from microduck_sim.viewer import can_open_window as can; print("--viewer" * can())')
 ARGS ?= $(VIEWER_IF_POSSIBLE)
 # These alone must reach every branch of the guard and the supervisor.
-SAFETY_TESTS := test/core test/policy/test_cutoffs.py test/policy/test_supervisor.py
+SAFETY_TESTS := test/core test/policy/test_cutoffs.py test/policy/test_supervisor.py \
+	test/policy/test_skills.py
 
 .PHONY: run setup lint test test-nodes test-logic
 
 run: $(READY)
-	exec $(BIN)/microduck up --enable --stroll $(ARGS)
+	exec $(BIN)/microduck up --enable --stroll --dashboard $(ARGS)
 
 setup: $(READY)
 

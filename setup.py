@@ -21,7 +21,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
-        (f"share/{PACKAGE}/config", glob("config/*.yaml")),
+        (f"share/{PACKAGE}/config", glob("config/*")),
         (f"lib/{PACKAGE}", glob("scripts/*")),
     ],
     install_requires=["msgspec>=0.18", "numpy>=1.26", "onnxruntime>=1.17", "pyyaml>=6"],
@@ -31,6 +31,11 @@ setup(
         "hardware": ["dynamixel-sdk>=4,<5", "feetech-servo-sdk==1.0.0", "pyserial>=3.5", "smbus2"],
         "record": RECORD,
         "fit": ["matplotlib>=3.6", "numba>=0.60", "scipy>=1.11", *RECORD],
+        "dashboard": ["viser>=1.1.1,<1.2", "websockets>=15"],
+        "gamepad": [
+            'evdev-binary>=1.7; platform_machine == "x86_64"',
+            'evdev>=1.7; platform_machine != "x86_64"',
+        ],
         "hub": ["huggingface_hub>=1.0"],
         "video": ["imageio-ffmpeg>=0.5"],
         "train": ["onnx>=1.16", "torch>=2.4"],
@@ -40,7 +45,7 @@ setup(
             *(f"ros-jazzy-{name}==5.3.6" for name in ROS_MESSAGES),
         ],
         # colcon runs pytest only if it is named here. launch_testing breaks on later ones.
-        "test": ["pytest<8.4", "colorama", "coverage", "onnx>=1.16", "psutil"],
+        "test": ["pytest<8.4", "colorama", "coverage", "onnx>=1.16", "playwright", "psutil"],
         "lint": [
             "import-linter>=2",
             "mypy>=2",

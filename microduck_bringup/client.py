@@ -1,9 +1,11 @@
 """A program's view of a running duck: its state, its services and its velocity command."""
 
+import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist
@@ -21,8 +23,17 @@ from microduck_core.ros.runtime import Runtime, ros_runtime
 from microduck_core.signals import PlantStatus, Reply
 from microduck_core.stopping import StopRequest
 
-SERVICES = (names.ENABLE, names.DISABLE, names.RELAX, names.ESTOP, names.RESET, names.SIM_RESET)
+SERVICES = (
+    names.ENABLE,
+    names.DISABLE,
+    names.REST,
+    names.RELAX,
+    names.ESTOP,
+    names.RESET,
+    names.SIM_RESET,
+)
 _ASK_AGAIN_S = 1.0
+_SETTLING_S = 0.3  # for the other side to find us too
 
 
 def twist_message(vx_m_s: float, vy_m_s: float, wz_rad_s: float) -> Twist:
@@ -33,8 +44,9 @@ def twist_message(vx_m_s: float, vy_m_s: float, wz_rad_s: float) -> Twist:
 
 
 class DuckClient:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, more_services: Sequence[str] = ()) -> None:
         self.runtime = runtime
+        self.policy_facts: dict[str, Any] = {}
         self.battery_v: float | None = None
         self._state: tuple[str, str] | None = None
         self._plant: PlantStatus | None = None
@@ -45,8 +57,13 @@ class DuckClient:
         )
         node.create_subscription(BatteryState, names.BATTERY_STATE, self._on_battery, names.NEWEST)
         self._services: dict[str, Client] = {
-            name: node.create_client(Trigger, name) for name in SERVICES
+            name: node.create_client(Trigger, name) for name in {*SERVICES, *more_services}
         }
+        node.create_subscription(String, names.POLICY_SETTINGS, self._on_policy, names.LATCHED)
+
+    @property
+    def skills(self) -> list[str]:
+        return list(self.policy_facts.get("skills", ()))
 
     @property
     def state(self) -> tuple[str, str] | None:
@@ -69,21 +86,38 @@ class DuckClient:
 
     def ask(self, service: str) -> Future | None:
         """Call a service without waiting. None means that nothing serves it."""
-        client = self._services[service]
-        return client.call_async(Trigger.Request()) if client.service_is_ready() else None
+        client = self._services.get(service)
+        return (
+            client.call_async(Trigger.Request()) if client and client.service_is_ready() else None
+        )
 
     def call(self, service: str, timeout_s: float) -> Reply:
         deadline_s = time.monotonic() + timeout_s
-        # DDS can lose the first answer to a new client. All our services are safe to repeat.
+        # DDS can lose the first answer to a new client. All but a skill are safe to repeat.
+        is_skill = service.startswith(names.SKILL_PREFIX)
         while self.wait_for(
             self._services[service].service_is_ready, deadline_s - time.monotonic()
         ):
             future = self.ask(service)
-            if future is not None and self.wait_for(future.done, _ASK_AGAIN_S):
+            if future is not None and self.wait_for(
+                future.done, timeout_s if is_skill else _ASK_AGAIN_S
+            ):
                 return reply_of(future)
-            if time.monotonic() >= deadline_s:
+            if is_skill or time.monotonic() >= deadline_s:
                 break
         raise self.absent(f"nothing answers {service}")
+
+    def swap_gait(self, name: str, timeout_s: float) -> Reply:
+        node = self.runtime.node
+        results: list[DiagnosticStatus] = []
+        node.create_subscription(DiagnosticStatus, names.LOAD_RESULT, results.append, names.PUBLISH)
+        request = node.create_publisher(String, names.LOAD_POLICY, names.PUBLISH)
+        if self.wait_for(lambda: self.state and request.get_subscription_count(), timeout_s):
+            self.wait_for(lambda: False, _SETTLING_S)
+            request.publish(String(data=name))
+            if self.wait_for(lambda: results and results[-1].name == name, timeout_s):
+                return Reply(results[-1].level == DiagnosticStatus.OK, results[-1].message)
+        raise self.absent("no policy node answers")
 
     def absent(self, what: str) -> MicroduckError:
         node = self.runtime.node
@@ -94,6 +128,13 @@ class DuckClient:
 
     def _on_state(self, message: String) -> None:
         self._state = messages.state_from_text(message.data)
+
+    def _on_policy(self, message: String) -> None:
+        self.policy_facts = json.loads(message.data)
+        for service in {
+            names.SKILL_PREFIX + skill for skill in self.skills
+        } - self._services.keys():
+            self._services[service] = self.runtime.node.create_client(Trigger, service)
 
     def _on_plant(self, message: DiagnosticStatus) -> None:
         self._plant = messages.status_from_message(message)

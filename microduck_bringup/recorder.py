@@ -11,13 +11,14 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import BatteryState, Imu, JointState
+from sensor_msgs.msg import BatteryState, Imu, JointState, Joy
 from std_msgs.msg import Float64MultiArray, String
 
 from microduck_bringup.client import twist_message
 from microduck_core.clock import wall_clock
 from microduck_core.errors import InputError, MicroduckError
 from microduck_core.ros import names
+from microduck_core.ros.picture import TFMessage
 from microduck_core.ros.runtime import Runtime
 from microduck_lab.bags.writer import BagWriter, Topic
 from microduck_policy.twist_input import TwistInput
@@ -30,12 +31,16 @@ _STREAMS = {
     Imu: (names.IMU,),
     BatteryState: (names.BATTERY_STATE,),
     Pose: (names.BODY_COMMAND,),
-    Odometry: (names.GROUND_TRUTH,),
+    Odometry: (names.GROUND_TRUTH, names.ODOM),
+    Twist: (names.GAMEPAD_VEL, names.DASHBOARD_VEL),
+    Joy: (names.JOY,),
     DiagnosticArray: (names.DIAGNOSTICS,),
     Clock: (names.CLOCK,),
 }
+if TFMessage is not None:
+    _STREAMS[TFMessage] = (names.TF,)
 _LATCHED = {
-    String: (names.STATE, names.PLANT_SETTINGS, names.POLICY_SETTINGS),
+    String: (names.STATE, names.PLANT_SETTINGS, names.POLICY_SETTINGS, names.ROBOT_DESCRIPTION),
     DiagnosticStatus: (names.PLANT_STATUS,),
     Float64MultiArray: (names.DELAY_RANGE,),
 }

@@ -7,7 +7,7 @@ nodes do.
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,13 @@ from microduck_lab.bags.files import require_free
 _NAMESPACE = re.compile(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 _MAX_NAMESPACE_LENGTH = 128
 _HAS_NO_USE_FOR = {
-    ("side", "plant"): ("enable", "stroll", "any_policy", "predictor"),
+    ("side", "plant"): ("enable", "stroll", "any_policy", "predictor", "skills"),
     ("side", "policy"): ("viewer", "mjcf", "port", "read_only"),
     ("backend", "sim"): ("port", "read_only"),
     ("backend", "virtual"): ("lockstep",),
     ("backend", "hardware"): ("lockstep", "viewer", "mjcf", "stroll"),
     ("compensation", "off"): ("predictor",),
+    ("gamepad", "off"): ("gamepad_map",),
     ("read_only", True): ("enable",),
 }
 
@@ -36,7 +37,8 @@ def _argument(default: object, help_text: str, *choices: str) -> Any:
 class RobotArguments:
     backend: str = _argument("sim", "what stands behind the topics", "sim", "virtual", "hardware")
     robot: str = _argument("official", "official, hd1910 or a profile file")
-    policy: str = _argument("waddle", "a policy's name or its .onnx file")
+    policy: str = _argument("waddle", "a policy's name or its .onnx file, or a set's manifest.json")
+    skills: str = _argument("", "a set to take skills from, if not the policy's own")
     port: str = _argument("", "the servo bus, if not the profile's; or where a virtual one appears")
     read_only: bool = _argument(False, "run the sensors and the policy, and write nothing")
     any_policy: bool = _argument(False, "on hardware, enable a policy that was not made for it")
@@ -48,6 +50,12 @@ class RobotArguments:
     namespace: str = _argument("", "a ROS namespace, for a second duck")
     network: bool = _argument(False, "let DDS discover nodes on other machines")
     record: str = _argument("", "a new folder, for a bag of the duck's topics")
+    dashboard: bool = _argument(False, "serve a web page that shows and drives the duck")
+    dashboard_address: str = _argument("127.0.0.1:8080", "beyond loopback, the page needs a token")
+    gamepad: str = _argument(
+        "off", "obey the joy topic, or read a pad directly", "off", "joy", "evdev"
+    )
+    gamepad_map: str = _argument("", "a file that changes what the pad's sticks and buttons do")
     viewer: bool = _argument(False, "show the simulation in a window")
     lockstep: bool = _argument(False, "simulate as fast as the policy answers, on /clock")
     mjcf: str = _argument("", "a MuJoCo model to simulate instead of ours")
@@ -102,13 +110,22 @@ def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
         nodes.append(NodeSpec("imu", words("robot", device=device), essential=False))
     if arguments.side != "plant":
         parameters: tuple[str, ...] = ("robot", "policy", "enable", "any_policy", "show_settings")
-        parameters += ("compensation", "predictor", "mjcf")
+        parameters += ("compensation", "predictor", "mjcf", "skills")
         nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=arguments.lockstep)))
     if arguments.record:
         nodes.insert(0, NodeSpec("recorder", words("record"), essential=False))
+    if arguments.dashboard:
+        nodes.append(NodeSpec("dashboard", words("dashboard_address"), essential=False))
+    if arguments.gamepad != "off":
+        nodes.append(NodeSpec("gamepad", words("gamepad", "gamepad_map"), essential=False))
     if arguments.stroll:
         nodes.append(NodeSpec("stroll", words(use_sim_time=arguments.lockstep), essential=False))
     return nodes
+
+
+def only_node(name: str, arguments: RobotArguments) -> list[NodeSpec]:
+    """To run beside a duck that something else has started."""
+    return [replace(node, essential=True) for node in nodes_for(arguments) if node.name == name]
 
 
 def _check(arguments: RobotArguments) -> None:

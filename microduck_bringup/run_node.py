@@ -15,6 +15,8 @@ _MODULES = {
     "imu": "microduck_drivers.imu.node",
     "policy": "microduck_policy.node",
     "recorder": "microduck_bringup.recorder",
+    "gamepad": "microduck_bringup.gamepad.node",
+    "dashboard": "microduck_bringup.dashboard.node",
     "stroll": "microduck_bringup.stroll",
 }
 

@@ -1,4 +1,4 @@
-"""A node that walks the duck around until something else publishes cmd_vel."""
+"""A node that walks the duck around until something else drives it."""
 
 import itertools
 
@@ -34,11 +34,19 @@ def run(runtime: Runtime) -> None:
         if not taken_over:
             publisher.publish(twist_message(*next(twists)))
 
+    def give_way(_message: Twist) -> None:
+        nonlocal taken_over
+        taken_over = True
+
+    for topic in (names.GAMEPAD_VEL, names.DASHBOARD_VEL):
+        node.create_subscription(Twist, topic, give_way, names.NEWEST)
     # The node's own clock is wall time, where a step back would stall the timer.
     steady = Clock(clock_type=ClockType.STEADY_TIME)
     node.create_timer(_PERIOD_S, stroll_on, clock=None if runtime.uses_sim_time else steady)
-    runtime.log.info("strolling; take over with `microduck teleop` or any cmd_vel publisher")
+    runtime.log.info(
+        "strolling; take over with the dashboard, `microduck teleop` or any cmd_vel publisher"
+    )
     while not (runtime.stop or taken_over):
         runtime.spin_once(_PERIOD_S)
     if taken_over:
-        runtime.log.info("another node publishes cmd_vel, so the stroll is over")
+        runtime.log.info("something else drives, so the stroll is over")

@@ -13,6 +13,8 @@ _EXTRAS = {
     **dict.fromkeys(("serial", "dynamixel_sdk", "scservo_sdk", "smbus2"), "hardware"),
     **dict.fromkeys(("mcap", "rosbags", "zstandard"), "record"),
     **dict.fromkeys(("numba", "scipy"), "fit"),
+    **dict.fromkeys(("viser", "trimesh", "websockets"), "dashboard"),
+    "evdev": "gamepad",
     "torch": "train",
     "onnx": "train",
     **dict.fromkeys(

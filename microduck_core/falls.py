@@ -28,14 +28,18 @@ class FallDetector:
         self._limits = limits
         self._fallen_z = -math.cos(math.radians(limits.fall_tilt_deg))
         self._leaning_z = -math.cos(math.radians(limits.topple_tilt_deg))
-        self._tilted, self._toppling = Lasting(), Lasting()
+        self._tilted, self._toppling, self._down = Lasting(), Lasting(), Lasting()
 
-    def verdict(self, imu: ImuSample) -> str:
+    def verdict(self, imu: ImuSample, on_purpose_deg: float = 0.0) -> str:
         """Call on every sample. It is empty for a duck that may stay up."""
         limits, (x, y, z) = self._limits, gravity_in_trunk(imu.orientation).tolist()
         roll_rad_s, pitch_rad_s, _ = imu.gyro_rad_s.tolist()
         rise = (pitch_rad_s * x - roll_rad_s * y) * limits.topple_lookahead_s  # of gravity's z
-        tilted = self._tilted.has_lasted(z > self._fallen_z, limits.fall_confirm_s, imu.stamp_ns)
+        is_down = z > self._fallen_z
+        down_too_long = self._down.has_lasted(is_down, limits.move_tilt_s, imu.stamp_ns)
+        if on_purpose_deg and not down_too_long:  # no forecast holds for a move
+            rise, is_down = 0.0, is_down and tilt_deg(imu.orientation) > on_purpose_deg
+        tilted = self._tilted.has_lasted(is_down, limits.fall_confirm_s, imu.stamp_ns)
         toppling = self._toppling.has_lasted(
             z > self._leaning_z and rise > 0 and min(z + rise, 1) > self._fallen_z,
             limits.topple_confirm_s,

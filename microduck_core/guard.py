@@ -40,6 +40,7 @@ class Guard:
         self._answered_ns = -1  # the stamp of the newest command accepted
         self._unanswered_samples: int | None = None  # None until somebody commands
         self._landing: RestDetector | None = None
+        self._tilt_deg = 0.0  # that the newest command means the duck to have
         self.goals_rad = np.zeros(len(self._slots))
         self.stiffness = np.zeros(len(self._slots))
         self._gains = np.zeros(len(self._slots))
@@ -90,7 +91,7 @@ class Guard:
             self.rejected_commands += 1
             self.last_rejection = flaw
             return False
-        self._answered_ns = command.stamp_ns
+        self._answered_ns, self._tilt_deg = command.stamp_ns, command.tilt_deg
         self._unanswered_samples = 0
         due_ns = self.hold.due_ns(command.stamp_ns, now_ns, self._plant.condition.bus_busy_s)
         if self.is_soft(command.stiffness):  # a falling duck cannot wait for the hold
@@ -174,7 +175,7 @@ class Guard:
         if self._needs_imu and self._without_imu_in_a_row > limits.lost_reads:
             return condition.imu_trouble or "the IMU is silent"
         if sample.imu is not None:
-            fall = self._falls.verdict(sample.imu)
+            fall = self._falls.verdict(sample.imu, self._tilt_deg)
             is_stiff = bool(fall) and not self.is_soft(self.stiffness)
             if self._stiff_in_a_fall.has_lasted(is_stiff, limits.guard_fall_s, sample.stamp_ns):
                 return f"the duck is falling ({fall}), and nothing has softened it"
@@ -199,7 +200,7 @@ class Guard:
     def _drop_commands(self) -> None:
         self._waiting.clear()
         self.hold.forget()
-        self._unanswered_samples = None
+        self._unanswered_samples, self._tilt_deg = None, 0.0
 
     def _aim_at_measured(self, sample: Sample, stiffness: float, due_ns: int) -> None:
         measured_rad = sample.positions_rad

@@ -20,6 +20,7 @@ POLICY_JOINTS = (*LEFT_LEG_JOINTS, *HEAD_JOINTS, *RIGHT_LEG_JOINTS)
 JOINTS = (*POLICY_JOINTS, "mouth")
 JOINT_INDEX = {name: index for index, name in enumerate(JOINTS)}
 
+MOUTH_RANGE_RAD = (-0.0873, 0.5236)  # closed, open
 _LEFT_LEG_HOME_RAD = (0.0, -0.0873, -0.4579, -0.0049, 0.453)
 HOME_RAD = (
     *_LEFT_LEG_HOME_RAD,

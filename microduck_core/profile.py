@@ -65,6 +65,7 @@ class Limits(Section, frozen=True):
     topple_lookahead_s: NonNegative
     topple_confirm_s: NonNegative
     guard_fall_s: NonNegative
+    move_tilt_s: NonNegative
     saturation_s: Annotated[float, Meta(ge=0.02, le=60)]
     action_rad: Positive
     stall_current_a: Positive

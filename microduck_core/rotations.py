@@ -52,8 +52,14 @@ def from_rotation_vector(turn_rad: Array) -> Array:
 
 
 def to_matrix(orientation: Array) -> Array:
-    turned = (multiply(multiply(orientation, axis), inverse(orientation)) for axis in np.eye(4)[1:])
-    return np.column_stack([quaternion[1:] for quaternion in turned])
+    w, x, y, z = orientation.tolist()
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
+            [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
+            [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
+        ]
+    )
 
 
 def from_matrix(matrix: Array) -> Array:

@@ -36,6 +36,7 @@ class Command:
     joints: tuple[str, ...]
     positions_rad: Array
     stiffness: Array  # a multiple of the walking gain
+    tilt_deg: float = 0.0  # how far the move that it is part of tilts the trunk on purpose
 
 
 @dataclass(frozen=True, slots=True)

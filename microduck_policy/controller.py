@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from microduck_core.errors import InputError
 from microduck_core.joints import HEAD_JOINTS, JOINT_INDEX, Array
 from microduck_core.rotations import gravity_in_trunk
 from microduck_core.signals import ImuSample, Sample
@@ -35,15 +34,16 @@ class Inference(NamedTuple):
 class Controller:
     """Its arrays follow the policy's own joint order. `joint_slots` places them in `JOINTS`."""
 
-    def __init__(self, policy: Policy, compensation: Compensation | None = None) -> None:
-        self._compensation = compensation
+    def __init__(
+        self, policy: Policy, compensation: Compensation | None = None, *, as_move: bool = False
+    ) -> None:
+        self.policy, self._compensation = policy, compensation
         self.inference: Inference | None = None  # the newest
         settings = self._settings = policy.settings
-        if settings.role != "gait":
-            raise InputError(
-                f"{policy.name} is a one-off move ({policy.origins['role'].origin}), "
-                "and cannot be driven by velocity commands. Choose a walking policy."
-            )
+        if not as_move:
+            policy.require_gait()
+        self._is_move = as_move
+        self._smooths = settings.command_smoothing.enabled and not as_move
         self.joint_slots = np.array([JOINT_INDEX[joint] for joint in settings.joints])
         self.home_rad = np.array(settings.home_rad)
         self._network = policy.network
@@ -55,15 +55,27 @@ class Controller:
         self._battery_v: float | None = None
         self.reset()
 
-    def reset(self) -> None:
+    def forget(self) -> None:
+        """Zero the network's memory, and the predictor's."""
         self._network.reset()
         if self._compensation is not None:
             self._compensation.reset()
         self._steps = 0
+
+    def reset(self) -> None:
+        self.forget()
         self._actions = np.zeros(len(self.home_rad))
-        self._intent = np.zeros(INTENT_SIZE)
+        self.smoothed_intent = np.zeros(INTENT_SIZE)
         self._targets_rad: Array | None = None
         self._recent_imu: deque[Array] = deque(maxlen=3)
+
+    def take_over(self, other: "Controller") -> None:
+        """Go on from its last action and its filters, as the official runtime does."""
+        self.forget()
+        order = np.argsort(other.joint_slots)[self.joint_slots]
+        self._actions, self._battery_v = other._actions[order], other._battery_v
+        self._targets_rad = None if other._targets_rad is None else other._targets_rad[order]
+        self.smoothed_intent, self._recent_imu = other.smoothed_intent, other._recent_imu
 
     def twin(self) -> "Controller":
         """One that goes on from here without disturbing this one."""
@@ -117,10 +129,11 @@ class Controller:
         return targets_rad
 
     def _observe(self, sensed: Array, intent: Array) -> Floats:
-        smoothing = self._settings.command_smoothing
-        if smoothing.enabled:
-            intent = self._intent + smoothing.weight * (intent - self._intent)
-        self._intent = intent
+        if self._smooths:
+            before, weight = self.smoothed_intent, self._settings.command_smoothing.weight
+            intent = before + weight * (intent - before)
+        # What a move is fed is no velocity, and the gait must not ease out of it.
+        self.smoothed_intent = np.zeros(INTENT_SIZE) if self._is_move else intent
         motion = sensed[:6]
         if self._settings.imu_median.enabled:
             self._recent_imu.extend([motion] if self._recent_imu else [motion] * 3)

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 import msgspec
 import numpy as np
 
-from microduck_core.joints import HEAD_JOINTS, Array
+from microduck_core import topics
+from microduck_core.joints import HEAD_JOINTS, MOUTH_RANGE_RAD, Array
 from microduck_policy.settings import CommandRanges
+from microduck_policy.twist_priority import TwistPriority
 
 TWIST, HEAD, BODY = slice(0, 3), slice(3, 7), slice(7, 13)
 INTENT_SIZE = 13
@@ -20,21 +22,26 @@ def command_bounds(ranges: CommandRanges) -> Array:
 
 class Intent:
     def __init__(self, ranges: CommandRanges, twist_age_limit_s: float) -> None:
-        self._low, self._high = command_bounds(ranges)
-        self._twist_age_limit_s = twist_age_limit_s
-        self._twist_received_s = -math.inf
+        self.mouth_rad = 0.0
+        self._twists = TwistPriority(twist_age_limit_s)
         self._values = np.zeros(INTENT_SIZE)
+        self.set_ranges(ranges)
 
-    def set_twist(self, twist: Sequence[float], now_s: float) -> None:
+    def set_ranges(self, ranges: CommandRanges) -> None:
+        self._low, self._high = command_bounds(ranges)
+
+    def set_twist(self, twist: Sequence[float], now_s: float, source: str = topics.CMD_VEL) -> None:
         """vx and vy in m/s, then wz in rad/s. One that is not finite means stop."""
-        if not self._set(TWIST, twist):
-            self._values[TWIST] = 0
-        self._twist_received_s = now_s
+        self._twists.set(source, twist, now_s)
 
     def set_head(self, offsets_rad: Mapping[str, float]) -> bool:
         """Offsets from home by joint name; the others stay. Says whether they were taken."""
         head = dict(zip(HEAD_JOINTS, self._values[HEAD], strict=True)) | dict(offsets_rad)
-        return len(head) == len(HEAD_JOINTS) and self._set(HEAD, list(head.values()))
+        mouth_rad = head.pop("mouth", self.mouth_rad)
+        is_sound = len(head) == len(HEAD_JOINTS) and math.isfinite(mouth_rad)
+        if is_taken := is_sound and self._set(HEAD, list(head.values())):
+            self.mouth_rad = min(max(mouth_rad, MOUTH_RANGE_RAD[0]), MOUTH_RANGE_RAD[1])
+        return is_taken
 
     def set_body(self, pose: Sequence[float]) -> bool:
         """x, y, z in m, then roll, pitch, yaw in rad. Says whether they were taken."""
@@ -42,14 +49,11 @@ class Intent:
 
     def at(self, now_s: float) -> Array:
         """Twist, head and body. A stale twist is zero; the poses last."""
-        values = self._values.copy()
-        # A lock-step plant that restarts takes the clock backwards.
-        if not 0 <= now_s - self._twist_received_s <= self._twist_age_limit_s:
-            values[TWIST] = 0
-        return values
+        self._values[TWIST] = self._twists.at(now_s)
+        clamped: Array = np.minimum(np.maximum(self._values, self._low), self._high)
+        return clamped
 
     def _set(self, part: slice, values: Sequence[float]) -> bool:
-        if not all(map(math.isfinite, values)):
-            return False
-        self._values[part] = np.clip(values, self._low[part], self._high[part])
-        return True
+        if is_finite := all(map(math.isfinite, values)):
+            self._values[part] = values
+        return is_finite

@@ -30,6 +30,19 @@ def entries_of(manifest_path: Path) -> dict[str, Document]:
     return {entry["file"]: manifest | entry for entry in policies}
 
 
+def gait_files(entries: dict[str, Document]) -> dict[str, str]:
+    """The files of a set for the slots `walk` and `stand`, where it has them."""
+    on_feet = {
+        file: entry for file, entry in entries.items() if entry.get("mode") in (None, "walk")
+    }
+    slots = {str(e.get("slot") or e.get("name")): file for file, e in reversed(on_feet.items())}
+    if "walk" not in slots:  # an older set, which says it only by its files' names
+        for file in on_feet:
+            stem = file.removeprefix("alpha_").removesuffix(".onnx")
+            slots.setdefault({"walking": "walk", "velstand": "walk"}.get(stem, stem), file)
+    return {slot: file for slot, file in slots.items() if slot in ("walk", "stand")}
+
+
 def entry_for(policy_path: Path) -> Document:
     """What the manifest beside a policy says about it. Empty if there is none."""
     manifest_path = policy_path.with_name(MANIFEST_NAME)

@@ -1,5 +1,6 @@
 """The policy node: the supervisor on ROS topics. It runs when joint_states arrives."""
 
+import functools
 import gc
 import math
 import time
@@ -7,29 +8,27 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import Pose
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import String
 from std_srvs.srv import SetBool
 
 from microduck_core.errors import InputError
 from microduck_core.home import duck_key
-from microduck_core.in_force import settings_text
 from microduck_core.layers import describe
 from microduck_core.profile import Profile
 from microduck_core.ros import messages, names
+from microduck_core.ros.picture import PicturePublisher
 from microduck_core.ros.runtime import Runtime
-from microduck_core.rotations import roll_pitch_yaw_rad
 from microduck_core.signals import NS_PER_S, ImuSample, PlantStatus, Reply, State
 from microduck_policy import recording
-from microduck_policy.compensation import Compensation, compensation_for
-from microduck_policy.excitation import MAX_OFFSET_RAD
-from microduck_policy.policy import Policy, load_policy
+from microduck_policy.compensation import compensation_for
+from microduck_policy.gait_swap import Gait, GaitSwap
+from microduck_policy.policy import load_policy, walk_of_set
+from microduck_policy.skills import Skills, load_skills
 from microduck_policy.store import BUNDLED_NAME
 from microduck_policy.supervisor import Supervisor
-from microduck_policy.twist_input import TwistInput
+from microduck_policy.wish_inputs import WishInputs
 
 _SILENCE_CHECK_S = 0.02
 _REFUSAL_WAIT_S = 2.0
@@ -37,31 +36,43 @@ _REFUSAL_WAIT_S = 2.0
 
 def run(runtime: Runtime) -> None:
     profile = runtime.profile()
-    policy = load_policy(runtime.parameter("policy", BUNDLED_NAME, "a policy's name or file"))
+    name = runtime.parameter("policy", BUNDLED_NAME, "a policy's name or file, or a set of them")
+    skill_set = runtime.parameter("skills", "", "a set to take skills from, if not the policy's")
     enable = runtime.parameter("enable", False, "enable once, when the plant is first ready")
     any_policy = runtime.parameter("any_policy", False, "run an unsuited policy on hardware")
+    predictor = runtime.parameter("predictor", "", "a predictor's file, if not the cached one")
+    load = _loader(runtime, profile)
+    policy, compensation = load(name, Path(predictor) if predictor else None)
     if runtime.node.get_parameter("show_settings").value:
         runtime.log.info(f"policy {policy.name}:\n{describe(policy.origins)}")
-    compensation = _compensation(runtime, policy, profile)
-    supervisor = Supervisor(policy, profile, compensation, any_policy=any_policy)
+    skill_set = skill_set or (name if walk_of_set(name) else "")
+    skills = load_skills(skill_set) if skill_set else Skills()
+    for text in skills.left_out:
+        runtime.warn(text)
+    supervisor = Supervisor(policy, profile, compensation, any_policy=any_policy, skills=skills)
     duck = duck_key(runtime.node.get_namespace())
     with (
         runtime.sole_role("policy"),
         recording.PolicyRecorder(supervisor, policy, duck, runtime.warn) as recorder,
     ):
-        PolicyNode(runtime, supervisor, recorder, policy, profile, enable).spin()
+        swap = GaitSwap(runtime, supervisor, lambda other: load(other, None))
+        PolicyNode(runtime, supervisor, recorder, swap, profile, enable).spin()
 
 
-def _compensation(runtime: Runtime, policy: Policy, profile: Profile) -> Compensation | None:
+def _loader(runtime: Runtime, profile: Profile) -> Callable[[str, Path | None], Gait]:
     switch = runtime.parameter("compensation", "on", "make up for delay: on or off")
-    predictor = runtime.parameter("predictor", "", "a predictor's file, if not the cached one")
     mjcf = runtime.parameter("mjcf", "", "the model that the cached predictor was prepared on")
     if switch not in ("on", "off"):
         raise InputError(f"compensation is '{switch}'. Give 'on' or 'off', in quotes.")
-    if switch == "off":
-        return None
-    mjcf_path, predictor_path = (Path(text) if text else None for text in (mjcf, predictor))
-    return compensation_for(policy, profile, mjcf_path, predictor_path, runtime.warn)
+
+    def load(name: str, predictor: Path | None) -> Gait:
+        policy, model = load_policy(name), Path(mjcf) if mjcf else None
+        policy.require_gait()
+        if switch == "off":
+            return policy, None
+        return policy, compensation_for(policy, profile, model, predictor, runtime.warn)
+
+    return load
 
 
 class PolicyNode:
@@ -70,11 +81,11 @@ class PolicyNode:
         runtime: Runtime,
         supervisor: Supervisor,
         recorder: recording.PolicyRecorder,
-        policy: Policy,
+        swap: GaitSwap,
         profile: Profile,
         enable: bool,
     ) -> None:
-        self._runtime, self._policy, self._profile = runtime, policy, profile
+        self._runtime, self._swap, self._profile = runtime, swap, profile
         self._supervisor, self._recorder = supervisor, recorder
         self._enable_when_ready = enable
         self._ready_s = math.inf
@@ -89,20 +100,6 @@ class PolicyNode:
         node = runtime.node
         self._commands = node.create_publisher(JointState, names.JOINT_COMMANDS, names.PUBLISH)
         self._state = node.create_publisher(String, names.STATE, names.LATCHED)
-        self._delay_range = node.create_publisher(
-            Float64MultiArray, names.DELAY_RANGE, names.LATCHED
-        )
-        self._delay_range.publish(messages.delay_range_to_message(supervisor.delay_range))
-        self._settings = node.create_publisher(String, names.POLICY_SETTINGS, names.LATCHED)
-        facts = {"policy": policy.name, "path": str(policy.path), "sha256": policy.network.sha256}
-        made_up = supervisor.compensation
-        text = settings_text(
-            policy.origins,
-            **facts,
-            compensation=made_up is not None,
-            predictor=bool(made_up and made_up.predictor),
-        )
-        self._settings.publish(String(data=text))
         self._torque = node.create_client(SetBool, names.TORQUE)
         # Messages that wait together may be taken in this order: the IMU before its joints, and
         # a sample from before sim/reset ahead of the status that announces the reset.
@@ -111,17 +108,17 @@ class PolicyNode:
             (Imu, names.IMU, self._on_imu, names.NEWEST),
             (JointState, names.JOINT_STATES, self._on_joint_states, names.NEWEST),
             (DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES),
-            (JointState, names.HEAD_COMMAND, self._on_head, names.RECENT),
-            (JointState, names.EXCITATION, self._on_excitation, names.NEWEST),
-            (Pose, names.BODY_COMMAND, self._on_body, names.NEWEST),
         ):
             node.create_subscription(kind, topic, callback, qos)
-        self._twists = TwistInput(
-            node, lambda twist: supervisor.intent.set_twist(twist, self._now_s())
-        )
+        self._wishes = WishInputs(runtime, supervisor, self._now_s)
+        self._picture, self._epoch = PicturePublisher(node), 0
         runtime.serve(names.ENABLE, lambda: self._request(supervisor.enable))
         runtime.serve(names.DISABLE, lambda: self._request(supervisor.disable))
-        runtime.log.info(f"loaded {policy.name} ({policy.network.observation_size} inputs)")
+        runtime.serve(names.REST, lambda: self._request(supervisor.rest))
+        for name in supervisor.repertoire.skills.names:
+            runtime.serve(
+                names.SKILL_PREFIX + name, functools.partial(supervisor.start_skill, name)
+            )
 
     def spin(self) -> None:
         gc.freeze()  # keeps start-up's objects out of every later collection
@@ -131,7 +128,8 @@ class PolicyNode:
             if self._enable_when_ready and self._supervisor.is_ready(self._now_s()):
                 self._enable_at_start()
             self._pass_on_decisions()
-            self._twists.follow_publishers(time.monotonic())
+            self._swap.finish_loading()
+            self._wishes.cmd_vel.follow_publishers(time.monotonic())
 
     def _enable_at_start(self) -> None:
         # A plant needs a moment to check its servos. Much later, an enable would be a surprise.
@@ -182,6 +180,8 @@ class PolicyNode:
         if command is not None:
             self._commands.publish(messages.command_to_message(command))
         self._recorder.note_sample(sample, command)
+        if self._supervisor.sound_stamp_ns == stamp_ns:
+            self._picture.publish(sample)
         self._recorder.stage(recording.WAITING)
 
     def _imu_for(self, stamp_ns: int) -> ImuSample | None:
@@ -206,6 +206,9 @@ class PolicyNode:
             self._runtime.log.warning(f"plant_status ignored: {error}", throttle_duration_sec=5)
             return
         self._supervisor.note_plant(status)
+        if status.epoch != self._epoch:
+            self._epoch = status.epoch
+            self._picture.odometry.reset()
         if self._supervisor.state is State.RUNNING:
             mismatches = self._mismatches(status)
             if len(mismatches) > self._mismatch_count:
@@ -217,43 +220,10 @@ class PolicyNode:
             self._supervisor.compensation,
             status.delay and status.delay.median_s,
         )
+        policy = self._supervisor.repertoire.gait
         if compensation is None:
-            return self._policy.mismatches(self._profile, delay_s)
+            return policy.mismatches(self._profile, delay_s)
         if compensation.predictor or (delay_s or 0) <= compensation.delay_range.high_s:
-            return self._policy.mismatches(self._profile)
+            return policy.mismatches(self._profile)
         remedy = "run `microduck policy prepare` to make up for it"
-        return [*self._policy.mismatches(self._profile, delay_s), remedy]
-
-    def _on_head(self, message: JointState) -> None:
-        paired = len(message.name) == len(message.position) > 0
-        if not (
-            paired
-            and self._supervisor.intent.set_head(
-                dict(zip(message.name, message.position, strict=True))
-            )
-        ):
-            self._runtime.log.warning(
-                "head_command ignored: name any of neck_pitch, head_pitch, head_yaw and head_roll, "
-                "each with a finite position",
-                throttle_duration_sec=5,
-            )
-
-    def _on_excitation(self, message: JointState) -> None:
-        offsets_rad = dict(zip(message.name, message.position, strict=False))
-        if not self._supervisor.excitation.set(
-            offsets_rad, messages.stamp_ns(message.header.stamp)
-        ):
-            self._runtime.log.warning(
-                f"excitation ignored: name joints, each with at most {MAX_OFFSET_RAD} rad",
-                throttle_duration_sec=5,
-            )
-
-    def _on_body(self, message: Pose) -> None:
-        shift, turn = message.position, message.orientation
-        quaternion = (turn.w, turn.x, turn.y, turn.z)
-        length = math.hypot(*quaternion) or 1.0  # all zeros is taken as no turn
-        angles_rad = roll_pitch_yaw_rad(np.array([part / length for part in quaternion]))
-        if not self._supervisor.intent.set_body((shift.x, shift.y, shift.z, *angles_rad)):
-            self._runtime.log.warning(
-                "body_command ignored: it is not finite", throttle_duration_sec=5
-            )
+        return [*policy.mismatches(self._profile, delay_s), remedy]

@@ -9,12 +9,12 @@ from microduck_core.errors import InputError
 from microduck_core.joints import POLICY_JOINTS
 from microduck_core.layers import Layer, Setting, merge
 from microduck_core.profile import Profile
-from microduck_policy.manifest import manifest_layer
+from microduck_policy.manifest import entries_of, gait_files, manifest_layer
 from microduck_policy.metadata import metadata_layers
 from microduck_policy.network import ACTION_SIZE, Network
 from microduck_policy.official import write_official_settings
 from microduck_policy.settings import FORMAT_VERSION, TERM_SIZES, PolicySettings, default_layer
-from microduck_policy.store import find_policy, is_official, settings_path
+from microduck_policy.store import BUNDLED_NAME, find_policy, find_set, is_official, settings_path
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,13 @@ class Policy:
     def twin(self) -> "Policy":
         """The same policy with a memory of its own."""
         return replace(self, network=copy.copy(self.network))
+
+    def require_gait(self) -> None:
+        if self.settings.role != "gait":
+            raise InputError(
+                f"{self.name} is a one-off move ({self.origins['role'].origin}), "
+                "and cannot be driven by velocity commands. Choose a walking policy."
+            )
 
     def mismatches(self, profile: Profile, delay_s: float | None = None) -> list[str]:
         """The ways in which this robot is known to differ from the one in training."""
@@ -70,9 +77,19 @@ class Policy:
         return "; ".join(reasons)
 
 
+def walk_of_set(name_or_path: str | Path) -> Path | None:
+    manifest = None if name_or_path == BUNDLED_NAME else find_set(name_or_path)
+    if manifest is None:
+        return None
+    file = gait_files(entries_of(manifest)).get("walk")
+    if file is None and Path(name_or_path).suffix == ".json":
+        raise InputError(f"{manifest} has no policy with the slot 'walk'. Give it as --skills.")
+    return manifest.with_name(Path(file).name) if file else None
+
+
 def load_policy(name_or_path: str | Path) -> Policy:
     """Later layers win: defaults, the file's metadata, its manifest, its settings file."""
-    path = find_policy(name_or_path)
+    path = walk_of_set(name_or_path) or find_policy(name_or_path)
     network = Network(path)
     if is_official(path):
         # A file that was put there by hand must run as a fetched one does.

@@ -29,10 +29,14 @@ def flaw_in_reading(sample: Sample, imu: ImuSample) -> str:
     return ""
 
 
+def is_lying(imu: ImuSample, limits: Limits) -> bool:
+    return tilt_deg(imu.orientation) > limits.enable_tilt_deg
+
+
 def why_not_standing(positions_rad: Array, imu: ImuSample, home_rad: Array, limits: Limits) -> str:
     """A straight ramp to home would tip a lying or seated duck over."""
-    if (tilt := tilt_deg(imu.orientation)) > limits.enable_tilt_deg:
-        return f"the duck is lying down (tilted {tilt:.0f} degrees)"
+    if is_lying(imu, limits):
+        return f"the duck is lying down (tilted {tilt_deg(imu.orientation):.0f} degrees)"
     bend_deg = math.degrees(np.abs(positions_rad[_KNEES] - home_rad[_KNEES]).min())
     if bend_deg > limits.seated_knee_deg:
         return f"the duck is seated (knees {bend_deg:.0f} degrees from home)"

@@ -47,13 +47,15 @@ class PolicyRecorder(Recorder):
         super().__init__(facts, (WAITING, THINKING, PUBLISHING), fields, log, tables)
         self._supervisor, self._steps_between_memories = supervisor, TICKS // kept
         self._inference: Inference | None = None
-        self._was_stopped = False
+        self._was_stopped, self._sha256 = False, network.sha256
 
     def note_sample(self, sample: Sample, command: Command | None) -> None:
         supervisor, made_up = self._supervisor, self._supervisor.compensation
         inference, before = supervisor.controller.inference, self._inference
         self._inference, thought = inference, (-1, math.nan, math.nan)
-        if inference is not None and inference is not before:
+        # The box describes one network. Of any other, it keeps only the goals.
+        is_recorded = supervisor.controller.policy.network.sha256 == self._sha256
+        if inference is not None and inference is not before and is_recorded:
             if inference.memory and inference.step % self._steps_between_memories == 0:
                 memory = map(np.ravel, inference.memory.values())
                 self.box.rings["memory"].append((sample.stamp_ns, *memory))

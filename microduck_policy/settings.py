@@ -72,6 +72,7 @@ class CommandRanges(Section, frozen=True):
 
 class PolicySettings(Section, frozen=True):
     role: Literal["gait", "skill"]
+    tilt_deg: Annotated[float, Meta(ge=0, le=180)]  # of a move, on purpose; 0 goes by its name
     simulation_only: bool
     body: str
     servo_gains: dict[str, int]
@@ -100,6 +101,7 @@ def default_layer(observation_size: int) -> Layer:
         "default",
         {
             "role": "gait",
+            "tilt_deg": 0,
             "simulation_only": False,
             "body": "unknown",
             "servo_gains": {},

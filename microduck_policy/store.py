@@ -43,6 +43,14 @@ def name_of(policy_path: Path) -> str:
     return policy_path.relative_to(store_folder()).as_posix().removesuffix(".onnx")
 
 
+def find_set(name_or_path: str | Path) -> Path | None:
+    """The manifest that is named, or that lies in the named folder or downloaded repository."""
+    name, as_path = str(name_or_path), Path(os.path.expanduser(name_or_path)).absolute()
+    manifests = [as_path] * (as_path.suffix == ".json") + [as_path / "manifest.json"]
+    manifests += [store_folder() / name / "manifest.json"] * bool(_REPOSITORY.fullmatch(name))
+    return next((path for path in manifests if name and os.path.isfile(path)), None)
+
+
 def find_policy(name_or_path: str | Path) -> Path:
     """Take the bundled gait's name, a file, an official name, owner/repo or owner/repo/name."""
     name = str(name_or_path)

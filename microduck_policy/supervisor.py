@@ -6,7 +6,7 @@ import numpy as np
 
 from microduck_core.command_check import TRAVEL_RAD
 from microduck_core.falls import FallDetector
-from microduck_core.joints import HOME_RAD, JOINTS, Array
+from microduck_core.joints import JOINTS, Array
 from microduck_core.profile import Profile
 from microduck_core.rest import RestDetector
 from microduck_core.signals import Command, DelayRange, ImuSample, PlantStatus, Reply, Sample, State
@@ -16,8 +16,11 @@ from microduck_policy.excitation import Excitation
 from microduck_policy.freeze import Freeze
 from microduck_policy.intent import TWIST, Intent
 from microduck_policy.policy import Policy
-from microduck_policy.posture import flaw_in_reading, why_not_standing
+from microduck_policy.posture import flaw_in_reading, is_lying, why_not_standing
+from microduck_policy.repertoire import Repertoire
 from microduck_policy.saturation import Saturation
+from microduck_policy.skills import SIT, Skills
+from microduck_policy.suitability import refusal_on_hardware
 from microduck_policy.vitals import Vitals
 
 _TORQUE_WAIT_S = 1.0
@@ -46,33 +49,37 @@ class Supervisor:
         compensation: Compensation | None = None,
         *,
         any_policy: bool = False,
+        skills: Skills | None = None,
     ) -> None:
-        self.compensation = compensation
+        self.repertoire = Repertoire(policy, compensation, skills or Skills())
         self.intent = Intent(policy.settings.command_ranges, profile.limits.velocity_command_age_s)
         self.excitation = Excitation()
-        self._policy_name = policy.name
-        self._build = profile.build
-        self._unsuited = "" if any_policy else policy.why_not_on_hardware(profile)
-        self.controller = Controller(policy, compensation)
+        self._profile, self._any_policy = profile, any_policy
         self._servo, self._limits = profile.servo, profile.limits
-        self._home_rad = np.array(HOME_RAD)
-        self._home_rad[self.controller.joint_slots] = self.controller.home_rad
         self._falls = FallDetector(profile.limits)
         self._saturation, self._freeze = Saturation(profile), Freeze(profile)
         self._vitals = Vitals(profile.limits)
-        self._stamp_ns = -1
+        self._stamp_ns = self.sound_stamp_ns = -1
         self._plant: PlantStatus | None = None
         # From the newest sound sample.
-        self._measured_rad = self._home_rad
+        self._measured_rad = self.repertoire.home_rad
         self._imu: ImuSample | None = None
         self._sampled_s: float | None = None
-        self._ramp_s = 0.0
+        self._ramp_s, self._starts_seated = 0.0, False
         self._silence = f"no joint and IMU data for {self._limits.sample_silence_s * 1000:.0f} ms"
         self._enter(State.RELAXED, "waiting for the plant")
 
     def is_ready(self, now_s: float) -> bool:
         """Whether the plant has reported, and its samples are arriving."""
         return self._plant is not None and self._sampled_s is not None and not self._silent(now_s)
+
+    @property
+    def controller(self) -> Controller:
+        return self.repertoire.controller
+
+    @property
+    def compensation(self) -> Compensation | None:
+        return self.repertoire.compensation
 
     @property
     def plant_refusal(self) -> str:
@@ -95,20 +102,27 @@ class Supervisor:
             return Reply(False, str(cause))
         if self.state in (State.RAMPING, State.RUNNING):
             if self._stop_at_s is not None:
-                self._enter(State.RUNNING, self._policy_name)
+                self._enter(State.RUNNING, self.repertoire.doing)
             return Reply(True, f"already {self.state}")
-        if refusal := self._refusal_on_hardware() or self.plant_refusal:
+        gait, skills = self.repertoire.gait, self.repertoire.skills
+        if refusal := self._unsuited(gait, skills.stand) or self.plant_refusal:
             return Reply(False, refusal)
         if self._plant is None or self._imu is None or not self.is_ready(now_s):
             return Reply(False, "no fresh joint and IMU data; check that the plant is running")
-        if why := why_not_standing(self._measured_rad, self._imu, self._home_rad, self._limits):
+        why = why_not_standing(
+            self._measured_rad, self._imu, self.repertoire.home_rad, self._limits
+        )
+        self._starts_seated = bool(why)
+        if why and (is_lying(self._imu, self._limits) or not self._can_sit()):
             return Reply(False, f"{why}; stand it up first (in simulation, call sim/reset)")
-        self._enter(State.RAMPING, "moving to the home pose")
+        self._enter(State.RAMPING, "about to rise" if why else "moving to the home pose")
         self._ramp_s = self._limits.ramp_s if ramp_s is None else ramp_s
         if not self._plant.torque_on:
             self.torque_request = True
             self._torque_asked_s = now_s
-        return Reply(True, "ramping to the home pose, then running")
+        return Reply(
+            True, "rising, then running" if why else "ramping to the home pose, then running"
+        )
 
     def disable(self, now_s: float) -> Reply:
         if self.state is State.RUNNING:
@@ -121,6 +135,31 @@ class Supervisor:
         elif self.state is State.RAMPING:
             self._enter(State.HOLDING, "disabled")
         return Reply(True, f"{self.state}; the policy is not running")
+
+    def rest(self, now_s: float) -> Reply:
+        """An orderly stop, on request."""
+        if self.state not in (State.RELAXED, State.FAULT) and not self.stopping_for:
+            self._stop_for("asked to rest", now_s)
+        return Reply(True, self.reason)
+
+    def start_skill(self, name: str) -> Reply:
+        if self.state is not State.RUNNING or self._stop_at_s is not None:
+            return Reply(False, f"the duck is {self.state} ({self.reason}); enable it first")
+        move = self.repertoire.move_for(name)
+        if refusal := self._unsuited(move.policy if move else None):
+            return Reply(False, refusal)
+        return self.repertoire.start(name)
+
+    def swap_gait(self, policy: Policy, compensation: Compensation | None) -> Reply:
+        if refusal := self._unsuited(policy):
+            return Reply(False, refusal)
+        if self.repertoire.needs_prediction and not (compensation and compensation.predictor):
+            return Reply(False, f"the delay needs a predictor; prepare one for {policy.name}")
+        if compensation is not None and self._plant is not None:
+            compensation.note_plant(self._plant)
+        self.repertoire.set_gait(policy, compensation)
+        self.intent.set_ranges(policy.settings.command_ranges)
+        return Reply(True, f"{policy.name} is the gait now")
 
     def note_plant(self, status: PlantStatus) -> None:
         before, self._plant = self._plant, status
@@ -169,6 +208,7 @@ class Supervisor:
             self._fault(flaw, now_s)
         else:
             self._measured_rad, self._imu, self._sampled_s = sample.positions_rad, imu, now_s
+            self.sound_stamp_ns = sample.stamp_ns
             self._watch(sample, imu, self._plant, now_s)
         if self._plant.read_only:
             goal = None if flaw else self._rehearse(sample, imu, now_s)
@@ -181,10 +221,32 @@ class Supervisor:
         positions_rad, stiffness = goal
         positions_rad = np.minimum(np.maximum(positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
         self._freeze.note_goals(positions_rad)
-        return Command(sample.stamp_ns, JOINTS, positions_rad, np.full(len(JOINTS), stiffness))
+        stiffnesses = np.full(len(JOINTS), stiffness)
+        return Command(sample.stamp_ns, JOINTS, positions_rad, stiffnesses, self._tilt_deg())
+
+    def _tilt_deg(self) -> float:
+        return self.repertoire.tilt_deg if self.state is State.RUNNING else 0.0
+
+    def _can_sit(self) -> bool:
+        seat = self.repertoire.skills.seat
+        return seat is not None and not (
+            self.repertoire.needs_prediction or self._unsuited(seat.policy)
+        )
+
+    def _stop_for(self, cause: str, now_s: float) -> None:
+        self.disable(now_s)
+        self.stopping_for, self.reason = cause, f"stopping: {cause}"
+
+    def _has_stopped(self, now_s: float) -> bool:
+        """A move is let finish, and an orderly stop ends in the seat."""
+        if self._stop_at_s is None or now_s < self._stop_at_s:
+            return False
+        if self.stopping_for and self._can_sit():
+            self.repertoire.start(SIT)
+        return not self.repertoire.is_busy
 
     def _watch(self, sample: Sample, imu: ImuSample, plant: PlantStatus, now_s: float) -> None:
-        fall, blocked = self._falls.verdict(imu), self._saturation.in_load(sample)
+        fall, blocked = self._falls.verdict(imu, self._tilt_deg()), self._saturation.in_load(sample)
         frozen = self._freeze.verdict(sample, imu, plant.delay.worst_s if plant.delay else 0.0)
         if self.state in (State.RELAXED, State.FAULT):
             return
@@ -195,8 +257,7 @@ class Supervisor:
         elif flaw := blocked or (frozen if self.state is State.RUNNING else ""):
             self._fault(flaw, now_s)
         elif not self.stopping_for and (cause := self._reason_to_stop()):
-            self.disable(now_s)
-            self.stopping_for, self.reason = cause, f"stopping: {cause}"
+            self._stop_for(cause, now_s)
 
     def _reason_to_stop(self) -> str:
         if self.compensation is None:
@@ -206,22 +267,16 @@ class Supervisor:
             self.compensation.reason_to_stop if is_running else ""
         )
 
-    def _refusal_on_hardware(self) -> str:
-        if self._plant is None or self._plant.backend in ("sim", "virtual"):
-            return ""
-        if self._plant.robot != self._build:
-            return (
-                f"the robot is a {self._plant.robot}, but the policy node was told of a "
-                f"{self._build}; give both sides the same profile"
-            )
-        return self._unsuited and f"{self._unsuited}. Choose another, or pass --any-policy."
+    def _unsuited(self, *policies: Policy | None) -> str:
+        present = [policy for policy in policies if policy is not None]
+        return refusal_on_hardware(present, self._profile, self._plant, self._any_policy)
 
     def _rehearse(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
         try:
             return self._policy_targets(sample, imu, now_s), 1.0
         except PolicyFailure as failure:
             self.reason = f"read-only: {failure}"
-            self.controller.reset()
+            self.repertoire.reset()
             return None
 
     def _goal(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
@@ -229,15 +284,21 @@ class Supervisor:
         if self.state is State.RAMPING:
             elapsed_s = now_s - self._capture(now_s)
             if elapsed_s < self._ramp_s:
-                way_rad = (self._home_rad - self._captured_rad) * (elapsed_s / self._ramp_s)
-                return self._captured_rad + way_rad, self._servo.holding_stiffness
+                way_rad = (self.repertoire.home_rad - self._captured_rad) * (
+                    elapsed_s / self._ramp_s
+                )
+                return self._captured_rad + way_rad * (
+                    not self._starts_seated
+                ), self._servo.holding_stiffness
             if self.compensation is not None and (cause := self.compensation.too_late):
                 self._enter(State.HOLDING, f"not started: {cause}")
             else:
-                self.controller.reset()
+                self.repertoire.reset()
                 self._saturation.restart_policy()
-                self._enter(State.RUNNING, self._policy_name)
-        has_stopped = self._stop_at_s is not None and now_s >= self._stop_at_s
+                if self._starts_seated:
+                    self.repertoire.rise_from_the_floor()
+                self._enter(State.RUNNING, self.repertoire.doing)
+        has_stopped = self._has_stopped(now_s)
         is_standing_by = self.state in (State.HOLDING, State.LIMP) and self._landing is None
         if (cause := self.stopping_for) and (has_stopped or is_standing_by):
             self._enter(State.LIMP, self.reason)
@@ -246,7 +307,10 @@ class Supervisor:
             self._enter(State.HOLDING, "disabled")
         if self.state is State.RUNNING:
             try:
-                return self._policy_targets(sample, imu, now_s), 1.0
+                targets_rad = self._policy_targets(sample, imu, now_s)
+                if self._stop_at_s is None:
+                    self.reason = self.repertoire.doing
+                return targets_rad, self.repertoire.stiffness
             except PolicyFailure as failure:
                 self._fault(str(failure), now_s)
         if self.state is State.HOLDING:
@@ -264,9 +328,11 @@ class Supervisor:
         intent = self.intent.at(now_s)
         if self._stop_at_s is not None:
             intent[TWIST] = 0
-        targets_rad = self._home_rad.copy()
-        targets_rad[self.controller.joint_slots] = self.controller.step(sample, imu, intent)
-        if runaway := self._saturation.in_actions(targets_rad - self._home_rad, sample.stamp_ns):
+        targets_rad = self.repertoire.step(sample, imu, intent)
+        targets_rad[-1] = self.intent.mouth_rad
+        if runaway := self._saturation.in_actions(
+            targets_rad - self.repertoire.home_rad, sample.stamp_ns
+        ):
             raise PolicyFailure(runaway)
         self.excitation.add_to(targets_rad, sample.stamp_ns)
         return targets_rad

@@ -37,7 +37,7 @@ jobs:
           rosdep install --from-paths src --ignore-src --rosdistro jazzy -y
           python3 -m venv --system-site-packages venv
           touch venv/COLCON_IGNORE
-          venv/bin/pip install './src/microduck_bringup[sim,hardware,record,fit,hub,plot,video,test]'
+          venv/bin/pip install './src/microduck_bringup[sim,hardware,record,fit,dashboard,gamepad,hub,plot,video,test]'
           venv/bin/pip uninstall -y microduck_bringup
           venv/bin/pip install --no-deps -r src/microduck_bringup/requirements/reference.txt
       - name: Build and test

@@ -137,7 +137,7 @@ def _bench(arguments: argparse.Namespace) -> int:
 def _sweep(arguments: argparse.Namespace) -> int:
     from microduck_bringup.client import connect
     from microduck_bringup.processes import running_beside
-    from microduck_bringup.robot import RobotArguments, nodes_for
+    from microduck_bringup.robot import RobotArguments, only_node
     from microduck_bringup.sweep import inject_sweep
     from microduck_core.joints import POLICY_JOINTS
     from microduck_core.sweep import sweep_rad
@@ -146,10 +146,10 @@ def _sweep(arguments: argparse.Namespace) -> int:
     if unknown := [joint for joint in joints if joint not in POLICY_JOINTS]:
         raise InputError(f"the policy has no joint '{unknown[0]}'. Use {', '.join(POLICY_JOINTS)}.")
     where = {"namespace": arguments.namespace, "network": arguments.network}
-    nodes = nodes_for(RobotArguments(record=str(arguments.record or ""), **where))
+    recorder = only_node("recorder", RobotArguments(record=str(arguments.record or ""), **where))
     with (
         connect("excite", **where) as client,
-        running_beside([node for node in nodes if node.name == "recorder"]),
+        running_beside(recorder),
     ):
         inject_sweep(client, joints, sweep_rad(arguments.amplitude, arguments.periods), _say)
     data = {"joints": joints, "path": arguments.record and str(arguments.record)}

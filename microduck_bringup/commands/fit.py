@@ -42,7 +42,7 @@ def add_commands(commands: Commands) -> None:
     add(
         "--hold-out-gain", action="append", type=number_within(0, 16383), default=[], metavar="GAIN"
     )
-    add("--starts", type=whole_within(1, 1000), default=4, help="of the search (default: 4)")
+    add("--starts", type=whole_within(1, 1000), default=6, help="of the search (default: 6)")
     add("--seed", type=whole_within(0, 2**63), default=0, help="of those starts")
 
     score = add_command(commands, "score", "measure a parameter file's error on logs", _score)

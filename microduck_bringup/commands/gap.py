@@ -90,7 +90,7 @@ def _compare(arguments: argparse.Namespace) -> int:
     from microduck_lab.gap.walk import Walk, walks_in
 
     def travel(walk: Walk) -> tuple[int, float]:
-        twists = [value for _, topic, value in walk.wishes if topic == "cmd_vel"]
+        twists = [value for _, topic, value in walk.wishes if topic.endswith("cmd_vel")]
         return sum(math.hypot(*twist) > 0 for twist in twists), walk.seconds
 
     if arguments.report:

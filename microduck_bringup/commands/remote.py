@@ -2,7 +2,9 @@
 
 import argparse
 import functools
+import os
 import sys
+from typing import TYPE_CHECKING
 
 from microduck_bringup.commands.common import (
     Commands,
@@ -13,9 +15,13 @@ from microduck_bringup.commands.common import (
 )
 from microduck_core.errors import InputError
 
+if TYPE_CHECKING:
+    from microduck_core.signals import Reply
+
 _SERVICES = {
     "enable": "ramp to the home pose and start the policy",
     "disable": "come to a stand and hold the pose",
+    "rest": "come to a stand, sit if it can, and switch the torque off",
     "relax": "switch the torque off",
     "estop": "cut the torque and latch a fault",
     "reset": "clear a fault",
@@ -31,6 +37,10 @@ def add_commands(commands: Commands) -> None:
     for service, summary in _SERVICES.items():
         run = functools.partial(_call, service)
         waiting.append(add_command(commands, service.replace("/", "-"), summary, run))
+    waiting.append(skill := add_command(commands, "skill", "do a move, or list them", _skill))
+    skill.add_argument("name", nargs="?", help="such as sit, rise or kick_left")
+    waiting.append(swap := add_command(commands, "swap", "change a running duck's gait", _swap))
+    swap.add_argument("policy", help="a name, or an .onnx file on the policy's machine")
     relax = commands.choices["relax"]
     relax.set_defaults(run=_relax)
     relax.add_argument(
@@ -96,7 +106,35 @@ def _call(service: str, arguments: argparse.Namespace) -> int:
     from microduck_bringup.client import connect
 
     with connect("call", arguments.namespace, arguments.network) as client:
-        reply = client.call(service, arguments.timeout)
+        return _report_reply(arguments, client.call(service, arguments.timeout))
+
+
+def _skill(arguments: argparse.Namespace) -> int:
+    from microduck_bringup.client import connect
+
+    with connect("skill", arguments.namespace, arguments.network) as client:
+        if not client.wait_for(lambda: client.policy_facts, arguments.timeout):
+            raise client.absent("found no policy")
+        known = ", ".join(client.skills) or "none; start the duck with --skills"
+        if arguments.name is None:
+            report(arguments, client.skills, [f"skills: {known}"])
+            return 0
+        if arguments.name not in client.skills:
+            raise InputError(f"the duck has no skill '{arguments.name}'. It has {known}.")
+        return _report_reply(arguments, client.call(f"skill/{arguments.name}", arguments.timeout))
+
+
+def _swap(arguments: argparse.Namespace) -> int:
+    from microduck_bringup.client import connect
+
+    name = (
+        os.path.abspath(arguments.policy) if os.path.exists(arguments.policy) else arguments.policy
+    )
+    with connect("swap", arguments.namespace, arguments.network) as client:
+        return _report_reply(arguments, client.swap_gait(name, arguments.timeout))
+
+
+def _report_reply(arguments: argparse.Namespace, reply: "Reply") -> int:
     report(
         arguments,
         reply._asdict(),

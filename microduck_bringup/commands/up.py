@@ -1,17 +1,33 @@
-"""microduck up"""
+"""microduck up | dashboard | gamepad"""
 
 import argparse
 import dataclasses
 import importlib.util
+from collections.abc import Sequence
+from typing import Any
 
 from microduck_bringup.commands.common import Commands, add_command
 from microduck_bringup.processes import run_together
-from microduck_bringup.robot import RobotArguments, nodes_for
+from microduck_bringup.robot import RobotArguments, nodes_for, only_node
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "up", "start the robot's nodes", _up, reports=False)
-    for field in dataclasses.fields(RobotArguments):
+    _add_flags(parser, [field.name for field in dataclasses.fields(RobotArguments)])
+    where = ("namespace", "network")
+    parser = add_command(
+        commands, "dashboard", "serve the page of a running duck", _dashboard, reports=False
+    )
+    _add_flags(parser, ("dashboard_address", *where))
+    parser = add_command(
+        commands, "gamepad", "drive a running duck with a pad", _gamepad, reports=False
+    )
+    parser.add_argument("source", nargs="?", choices=("evdev", "joy"), default="evdev")
+    _add_flags(parser, ("gamepad_map", *where))
+
+
+def _add_flags(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
+    for field in (each for each in dataclasses.fields(RobotArguments) if each.name in names):
         flag, help_text = f"--{field.name.replace('_', '-')}", field.metadata["help"]
         if field.type is bool:
             parser.add_argument(flag, action="store_true", help=help_text)
@@ -25,9 +41,21 @@ def add_commands(commands: Commands) -> None:
             )
 
 
+def _robot(arguments: argparse.Namespace, **more: Any) -> RobotArguments:
+    names = [field.name for field in dataclasses.fields(RobotArguments) if field.name in arguments]
+    return RobotArguments(**{name: getattr(arguments, name) for name in names}, **more)
+
+
+def _dashboard(arguments: argparse.Namespace) -> int:
+    return run_together(only_node("dashboard", _robot(arguments, dashboard=True)))
+
+
+def _gamepad(arguments: argparse.Namespace) -> int:
+    return run_together(only_node("gamepad", _robot(arguments, gamepad=arguments.source)))
+
+
 def _up(arguments: argparse.Namespace) -> int:
-    names = [field.name for field in dataclasses.fields(RobotArguments)]
-    robot = RobotArguments(**{name: getattr(arguments, name) for name in names})
+    robot = _robot(arguments)
     nodes = nodes_for(robot)
     _check_inputs(robot)
     return run_together(nodes)
@@ -35,9 +63,14 @@ def _up(arguments: argparse.Namespace) -> int:
 
 def _check_inputs(robot: RobotArguments) -> None:
     """Report once what every node would trip over."""
+    from microduck_bringup.dashboard.gate import Gate, split_address
+    from microduck_bringup.gamepad.mapping import load_mapping
     from microduck_core.profile import load_profile
 
-    for module in ("rclpy", *("mcap", "rosbags") * bool(robot.record)):
+    needed = ["rclpy", *("mcap", "rosbags") * bool(robot.record)]
+    for module in (*needed, *["viser"] * robot.dashboard, *["evdev"] * (robot.gamepad == "evdev")):
         if importlib.util.find_spec(module) is None:
             raise ModuleNotFoundError(name=module)
     load_profile(robot.robot)
+    load_mapping(robot.gamepad_map)
+    Gate(split_address(robot.dashboard_address)[0])

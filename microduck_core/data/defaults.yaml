@@ -34,6 +34,7 @@ limits:
   topple_lookahead_s: 0.3
   topple_confirm_s: 0.04
   guard_fall_s: 0.08
+  move_tilt_s: 3.0
   saturation_s: 0.12
   action_rad: 3.0
   stall_current_a: 0.9

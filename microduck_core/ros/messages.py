@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from nav_msgs.msg import Odometry
 from sensor_msgs.msg import BatteryState, Imu, JointState
 from std_msgs.msg import Float64MultiArray
 
 from microduck_core.joints import JOINTS, Array
 from microduck_core.ros.names import TRUNK_FRAME
+from microduck_core.rotations import to_matrix
 from microduck_core.signals import (
     NS_PER_S,
     Command,
@@ -28,6 +30,7 @@ from microduck_core.signals import (
     Targets,
 )
 
+_TILT_WORD = "tilt_"
 _DELAY_KEYS = ("delay_s", "delay_spread_s", "delay_worst_s")
 
 
@@ -107,6 +110,24 @@ def imu_from_message(message: Imu) -> ImuSample:
     )
 
 
+def odometry_to_message(
+    time_ns: int,
+    frame: str,
+    position_m: Array,
+    orientation: Array,
+    world_velocity_m_s: Array,
+    gyro_rad_s: Array,
+) -> Odometry:
+    message = Odometry(child_frame_id=TRUNK_FRAME)
+    message.header.frame_id = frame
+    set_stamp(message.header.stamp, time_ns)
+    set_xyz(message.pose.pose.position, position_m)
+    set_wxyz(message.pose.pose.orientation, orientation)
+    set_xyz(message.twist.twist.linear, world_velocity_m_s @ to_matrix(orientation))
+    set_xyz(message.twist.twist.angular, gyro_rad_s)
+    return message
+
+
 def battery_to_message(time_ns: int, voltage_v: float) -> BatteryState:
     unmeasured = ("temperature", "current", "charge", "capacity", "design_capacity", "percentage")
     message = BatteryState(
@@ -117,14 +138,25 @@ def battery_to_message(time_ns: int, voltage_v: float) -> BatteryState:
 
 
 def command_to_message(command: Command) -> JointState:
-    return _joint_state(command.stamp_ns, command.joints, command.positions_rad, command.stiffness)
+    message = _joint_state(
+        command.stamp_ns, command.joints, command.positions_rad, command.stiffness
+    )
+    if command.tilt_deg:
+        message.header.frame_id = f"{_TILT_WORD}{math.ceil(command.tilt_deg)}"
+    return message
 
 
 def command_from_message(message: JointState) -> Command:
     """No effort means the walking gain. The guard judges everything else."""
     stiffness = np.array(message.effort) if len(message.effort) else np.ones(len(message.name))
+    word, _, degrees = message.header.frame_id.rpartition("_")
+    tilts = f"{word}_" == _TILT_WORD and degrees.isdecimal()
     return Command(
-        stamp_ns(message.header.stamp), tuple(message.name), np.array(message.position), stiffness
+        stamp_ns(message.header.stamp),
+        tuple(message.name),
+        np.array(message.position),
+        stiffness,
+        min(float(degrees), 180) if tilts else 0.0,
     )
 
 

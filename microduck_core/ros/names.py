@@ -6,6 +6,8 @@ from microduck_core.topics import *  # noqa: F403
 
 ENABLE = "enable"
 DISABLE = "disable"
+REST = "rest"
+SKILL_PREFIX = "skill/"
 ESTOP = "estop"
 RELAX = "relax"
 RESET = "reset"
@@ -13,6 +15,7 @@ TORQUE = "torque"
 SIM_RESET = "sim/reset"
 
 TRUNK_FRAME = "trunk"
+ODOM_FRAME = "odom"
 WORLD_FRAME = "world"
 
 # A reliable publisher suits every subscriber, and a best-effort subscriber every publisher.

@@ -18,6 +18,7 @@ from microduck_lab.lockstep import LockstepDuck
 from microduck_policy.compensation import compensation_for
 from microduck_policy.policy import Policy, load_policy
 from microduck_policy.settings import PolicySettings, default_layer
+from microduck_policy.twist_priority import SOURCES
 from microduck_sim.bam_file import load_actuator
 
 _POLICY_SLOTS = slice(len(POLICY_JOINTS))
@@ -112,8 +113,8 @@ def _run(duck: LockstepDuck, recorded: Walk) -> Walk:
     for tick in range(round(recorded.seconds * RATE_HZ) + 1):
         while wishes and wishes[0][0] < recorded.start_s + (tick - 0.5) / RATE_HZ:
             _, topic, value = wishes.popleft()
-            if topic == topics.CMD_VEL:
-                supervisor.intent.set_twist(value, duck.now_s)
+            if topic in SOURCES:
+                supervisor.intent.set_twist(value, duck.now_s, topic)
             else:
                 intent = supervisor.intent
                 (intent.set_head if topic == topics.HEAD_COMMAND else intent.set_body)(value)

@@ -14,11 +14,12 @@ from microduck_core.rotations import roll_pitch_yaw_rad
 from microduck_core.signals import State
 from microduck_lab.bags.messages import json_in, stamp_s
 from microduck_lab.bags.reader import Bag
+from microduck_policy.twist_priority import SOURCES
 
 _SHORTEST_S = 3.0
 _SETTINGS = (topics.PLANT_SETTINGS, topics.POLICY_SETTINGS)
 _SERIES = (topics.JOINT_STATES, topics.JOINT_TARGETS, topics.IMU, topics.EXCITATION)
-_WISHES = (topics.CMD_VEL, topics.HEAD_COMMAND, topics.BODY_COMMAND)
+_WISHES = (*SOURCES, topics.HEAD_COMMAND, topics.BODY_COMMAND)
 
 
 @dataclass
@@ -106,15 +107,18 @@ def walks_in(bag: Bag, namespace: str | None, longest_s: float) -> Iterator[Walk
 
     for topic, _, message in bag.decoded(wanted, namespace):
         if topic in _SETTINGS:
+            if topic in settings:  # another gait takes over
+                yield from finished("")
             settings[topic] = json_in(message, bag)
         elif topic == topics.STATE:
-            was_running, is_running = is_running, _is_driven(message.data)
+            gait = settings.get(topics.POLICY_SETTINGS, {}).get("policy")
+            was_running, is_running = is_running, _is_driven(message.data, gait)
             if was_running != is_running:
                 yield from finished(message.data)
         elif topic in _WISHES:
             # Plant stamps and a recorder's times may be on different clocks, so go by the order.
             builder.wishes += [(now_s, topic, wish := _wish(topic, message))] * is_running
-            if topic != topics.CMD_VEL:
+            if topic not in SOURCES:
                 poses[topic] = poses.get(topic, {}) | wish if topic == topics.HEAD_COMMAND else wish
         elif is_running:
             _add(builder, topic, message)
@@ -125,14 +129,16 @@ def walks_in(bag: Bag, namespace: str | None, longest_s: float) -> Iterator[Walk
     yield from finished("")
 
 
-def _is_driven(state: str) -> bool:
-    """While it comes to a stand, the policy runs but the commands no longer count."""
+def _is_driven(state: str, gait: str | None) -> bool:
+    """Not in a move, nor while it comes to a stand, when the commands do not count."""
     name, _, reason = state.partition(": ")
+    if gait:
+        return name == State.RUNNING and reason.partition(" (warning")[0] == gait
     return name == State.RUNNING and not reason.startswith(("coming to a stand", "stopping"))
 
 
 def _wish(topic: str, message: Any) -> Any:
-    if topic == topics.CMD_VEL:
+    if topic in SOURCES:
         twist = getattr(message, "twist", message)
         return twist.linear.x, twist.linear.y, twist.angular.z
     if topic == topics.HEAD_COMMAND:

@@ -43,6 +43,7 @@ def fit_document(ranked: Sequence[Fit], split: Split, start: str) -> Document:
         "fit": {
             "servo": split.fitted[0].servo,
             "logs": [log.name for log in split.fitted[:_LOGS_NAMED]],
+            "gains": sorted({log.gain for log in split.fitted}),
             "mae_rad": best.mae_rad,
             "start_mae_rad": best.start_mae_rad,
             "held_out": split.description if split.held_out else None,

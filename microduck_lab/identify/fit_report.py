@@ -23,7 +23,8 @@ def summary(document: Document) -> list[str]:
             f"Fitted without {fit['held_out']}, its error on them is "
             f"{_mrad(fit['held_out_mae_rad'])} mrad."
         )
-    return lines
+    gains = ", ".join(f"{gain:g}" for gain in fit["gains"])
+    return [*lines, f"Its gains were {gains}. Trust it between those, and less above them."]
 
 
 def parameter_rows(document: Document) -> list[list[str]]:

@@ -1,5 +1,7 @@
 """Tiny ONNX policies whose outputs reveal their inputs."""
 
+import json
+
 import numpy as np
 import onnx
 
@@ -58,3 +60,31 @@ def exporter_metadata(joints=POLICY_JOINTS, home=None, **more):
         "default_joint_pos": ",".join(f"{angle:.3f}" for angle in home),
         **more,
     }
+
+
+# Each network of the set shows the 13 commands, and in its last action a number of its own.
+MARKS = {"velstand": 0.1, "stand": 0.2, "alpha_sitstand": 0.3, "alpha_ground_pick": 0.4}
+MARKS |= {"ball_kick_left": 0.5, "roulade": 0.6, "bow": 0.7}
+_SET = [
+    {"file": "velstand.onnx", "kind": "perpetual", "slot": "walk"},
+    {"file": "stand.onnx", "kind": "perpetual", "slot": "stand"},
+    {"file": "roller.onnx", "kind": "perpetual", "mode": "roller"},
+    {"file": "alpha_sitstand.onnx", "kind": "scripted", "ramp_s": 2.0, "unwind_s": 1.0}
+    | {"command": {"encoding": "posture_flag"}},
+    {"file": "alpha_ground_pick.onnx", "name": "ground_pick", "kind": "episodic"}
+    | {"command": {"encoding": "phase", "period_s": 4.0, "end_phase": 0.7}},
+    {"file": "ball_kick_left.onnx", "name": "kick_left", "kind": "episodic", "duration_s": 0.5},
+    {"file": "roulade.onnx", "kind": "episodic", "duration_s": 1.0, "chain": True},
+    {"file": "bow.onnx", "name": "Polite-Bow", "kind": "episodic", "duration_s": 0.2}
+    | {"unwind_s": 0.1, "action_scale": 0.5, "command": {"idle": [0, -1, 0]}},
+]
+
+
+def write_set(folder, *more_entries):
+    for stem, mark in MARKS.items():
+        write_linear(folder / f"{stem}.onnx", np.eye(61, 14, -48), np.eye(14)[13] * mark)
+    manifest = {"schema_version": 2, "robot": {"model": "microduck", "servos": "xl330"}}
+    (folder / "manifest.json").write_text(
+        json.dumps(manifest | {"policies": [*_SET, *more_entries]})
+    )
+    return folder

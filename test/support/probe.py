@@ -110,6 +110,14 @@ class Probe:
             self.node.destroy_publisher(self._driver[0])
             self._driver = None
 
+    def wait_until_still(self):
+        def is_still():
+            recent = [truth.pose.pose.position for truth in self.truths[-50:]]
+            return max(math.hypot(p.x - recent[0].x, p.y - recent[0].y) for p in recent) < 0.02
+
+        self.wait_simulated(1)
+        self.wait_for(is_still, "standstill")
+
     def wait_for_travel(self, metres):
         """Until the duck has gone this far along the world's x axis; negative is backwards."""
         start = self.position[0]

@@ -10,8 +10,8 @@ from support.samples import make_sample
 class Rig:
     """A supervisor whose plant is played by the test."""
 
-    def __init__(self, path, profile, torque_on=True, compensation=None):
-        self.supervisor = Supervisor(load_policy(path), profile, compensation)
+    def __init__(self, path, profile, torque_on=True, compensation=None, skills=None):
+        self.supervisor = Supervisor(load_policy(path), profile, compensation, skills=skills)
         self.status = PlantStatus(torque_on)
         self.ticks = 0
         self.report()

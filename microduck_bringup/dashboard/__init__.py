@@ -1,0 +1,1 @@
+"""The duck in a web page."""

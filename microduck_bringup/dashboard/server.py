@@ -1,0 +1,156 @@
+"""The dashboard's one port: its page, its control socket, and viser's view behind the same gate."""
+
+import asyncio
+import contextlib
+import errno
+import logging
+import queue
+import socket
+import threading
+from collections.abc import Callable
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import quote
+
+import viser
+from websockets.asyncio.client import connect
+from websockets.asyncio.connection import Connection
+from websockets.asyncio.server import ServerConnection, broadcast, serve
+from websockets.datastructures import Headers
+from websockets.exceptions import WebSocketException
+from websockets.http11 import Request, Response
+
+from microduck_bringup.dashboard.gate import Gate, is_loopback
+from microduck_core.errors import InputError
+
+_DATA = Path(__file__).parent / "data"
+_FILES = {
+    "/": (_DATA / "index.html", "text/html"),
+    "/page.css": (_DATA / "page.css", "text/css"),
+    "/page.js": (_DATA / "page.js", "text/javascript"),
+    "/view/": (Path(viser.__file__).parent / "client" / "build" / "index.html", "text/html"),
+}
+_SOCKETS = ("/control", "/view")
+# No other site may frame the page, and the page may load nothing from elsewhere.
+_POLICY = "frame-ancestors 'self'; default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
+_PORTS_TO_TRY = 20
+_LARGEST_REQUEST_BYTES = 1 << 16
+_LARGEST_BACKLOG_BYTES = 1 << 18
+
+
+class Server:
+    """It runs in a thread. `requests` holds what pages sent, each with a way to answer."""
+
+    def __init__(self, host: str, port: int, view_port: int) -> None:
+        self.requests: queue.Queue[tuple[str, Callable[[str], None]]] = queue.Queue(1000)
+        self._gate, self._view_port = Gate(host), view_port
+        self._pages: set[ServerConnection] = set()
+        self._socket, self._loop = _listen(host, port), asyncio.new_event_loop()
+        shown = socket.gethostname() if host in ("0.0.0.0", "::") else host
+        query = f"?token={quote(self._gate.token, safe='')}" * bool(self._gate.token)
+        shown = f"[{shown}]" if ":" in shown else shown
+        self.url = f"http://{shown}:{self._socket.getsockname()[1]}/{query}"
+        self.is_open_to_network = not is_loopback(host)
+        threading.Thread(
+            target=self._loop.run_until_complete, args=[self._serve()], daemon=True
+        ).start()
+
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._pages)
+
+    def send_to_all(self, text: str) -> None:
+        def send() -> None:
+            keeping_up = (
+                p
+                for p in self._pages
+                if p.transport.get_write_buffer_size() < _LARGEST_BACKLOG_BYTES
+            )
+            broadcast(keeping_up, text)
+
+        self._loop.call_soon_threadsafe(send)
+
+    async def _serve(self) -> None:
+        quiet = logging.getLogger("microduck.dashboard")
+        quiet.disabled = True  # it calls every plain request a failed handshake
+        async with serve(
+            self._on_socket,
+            sock=self._socket,
+            process_request=self._on_request,
+            select_subprotocol=lambda _, offered: offered[0] if offered else None,
+            max_size=_LARGEST_REQUEST_BYTES,
+            compression=None,
+            logger=quiet,
+        ) as server:
+            await server.serve_forever()
+
+    def _on_request(self, connection: ServerConnection, request: Request) -> Response | None:
+        headers = {name.lower(): value for name, value in request.headers.raw_items()}
+        if refusal := self._gate.refusal(request.path, headers):
+            return connection.respond(HTTPStatus.FORBIDDEN, refusal)
+        path = request.path.partition("?")[0]
+        if "upgrade" in headers and path in _SOCKETS:
+            return None
+        if path not in _FILES:
+            return connection.respond(HTTPStatus.NOT_FOUND, "There is no such page.")
+        file, kind = _FILES[path]
+        content = file.read_bytes()
+        answer = Headers(
+            {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(content))}
+        )
+        answer.update(
+            {
+                "Content-Security-Policy": _POLICY,
+                "Referrer-Policy": "no-referrer",
+                "Connection": "close",
+            }
+        )
+        if self._gate.token:
+            answer["Set-Cookie"] = self._gate.cookie
+        return Response(HTTPStatus.OK, "OK", answer, content)
+
+    async def _on_socket(self, page: ServerConnection) -> None:
+        assert page.request is not None
+        with contextlib.suppress(WebSocketException, OSError):
+            await (self._relay_view if page.request.path.startswith("/view") else self._listen_to)(
+                page
+            )
+
+    async def _listen_to(self, page: ServerConnection) -> None:
+        def answer(text: str) -> None:
+            self._loop.call_soon_threadsafe(broadcast, [page], text)
+
+        self._pages.add(page)
+        try:
+            async for text in page:
+                with contextlib.suppress(queue.Full):
+                    self.requests.put_nowait((str(text), answer))
+        finally:
+            self._pages.remove(page)
+
+    async def _relay_view(self, page: ServerConnection) -> None:
+        async def carry(source: Connection, sink: Connection) -> None:
+            with contextlib.suppress(WebSocketException):
+                async for message in source:
+                    await sink.send(message)
+            await sink.close()
+
+        offered = [page.subprotocol] if page.subprotocol else None
+        address = f"ws://127.0.0.1:{self._view_port}"
+        async with connect(address, subprotocols=offered, max_size=None, proxy=None) as view:
+            await asyncio.gather(carry(page, view), carry(view, page))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """A port that is taken gives way to the next, as a second duck's must."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for tried in range(port, min(port + _PORTS_TO_TRY, 65536)):
+        try:
+            return socket.create_server((host, tried), family=family)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise InputError(
+                    f"the dashboard cannot listen on {host}:{tried}: {error.strerror}. Give an "
+                    "address of this machine."
+                ) from error
+    raise InputError(f"the ports from {port} on are taken. Give the dashboard another.")

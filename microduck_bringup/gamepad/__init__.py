@@ -1,0 +1,1 @@
+"""Driving the duck with a gamepad."""

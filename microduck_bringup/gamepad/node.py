@@ -1,0 +1,108 @@
+"""The gamepad node: `joy` to the duck's commands, and with evdev, a pad to `joy`."""
+
+import math
+import time
+
+import numpy as np
+from geometry_msgs.msg import Pose, Twist
+from rclpy.task import Future
+from sensor_msgs.msg import JointState, Joy
+
+from microduck_bringup.client import DuckClient, reply_of, twist_message
+from microduck_bringup.gamepad.joy_layouts import JoyReader
+from microduck_bringup.gamepad.mapping import Mapping, load_mapping
+from microduck_bringup.gamepad.pilot import Pilot, Wishes
+from microduck_core.errors import InputError
+from microduck_core.ros import messages, names
+from microduck_core.ros.runtime import Runtime
+from microduck_core.rotations import from_rotation_vector
+
+_POLL_S, _SEARCH_EVERY_S = 0.04, 1.0
+
+
+def run(runtime: Runtime) -> None:
+    source = runtime.parameter("gamepad", "joy", "joy, or evdev to read a pad directly")
+    mapping = load_mapping(runtime.parameter("gamepad_map", "", "a file that changes the mapping"))
+    if source not in ("joy", "evdev"):
+        raise InputError(f"gamepad is '{source}'. Give joy or evdev.")
+    GamepadNode(runtime, mapping)
+    if source == "evdev":
+        _publish_joy(runtime, mapping)
+    while not runtime.stop:
+        runtime.spin_once(0.1)
+
+
+class GamepadNode:
+    """It speaks only in answer to `joy`, so a pad that drops out leaves a command to go stale."""
+
+    def __init__(self, runtime: Runtime, mapping: Mapping) -> None:
+        self._log, self._reader, self._pilot = (
+            runtime.log,
+            JoyReader(mapping.layout),
+            Pilot(mapping),
+        )
+        skills = [action for action in mapping.actions.values() if action.startswith("skill/")]
+        self._client, node = DuckClient(runtime, skills), runtime.node
+        self._answers: list[tuple[str, Future]] = []
+        self._twist = node.create_publisher(Twist, names.GAMEPAD_VEL, names.PUBLISH)
+        self._head = node.create_publisher(JointState, names.HEAD_COMMAND, names.PUBLISH)
+        self._body = node.create_publisher(Pose, names.BODY_COMMAND, names.PUBLISH)
+        node.create_subscription(Joy, names.JOY, self._on_joy, names.RECENT)
+
+    def _on_joy(self, message: Joy) -> None:
+        if (controls := self._reader.controls(message.axes, message.buttons)) is None:
+            self._log.warning(
+                f"joy ignored: {len(message.axes)} axes and {len(message.buttons)} buttons are no "
+                "known pad. Use joy's game_controller_node, or give a layout in gamepad_map",
+                throttle_duration_sec=10,
+            )
+            return
+        mode, (state, _) = self._pilot.mode, self._client.state or ("", "")
+        self._send(self._pilot.update(controls, state, time.monotonic()))
+        if self._pilot.mode != mode:
+            self._log.info(f"the sticks are in mode {self._pilot.mode}")
+        for service, answer in [each for each in self._answers if each[1].done()]:
+            self._answers.remove((service, answer))
+            if not (reply := reply_of(answer)).success:
+                self._log.warning(f"{service} refused: {reply.message}", throttle_duration_sec=1)
+
+    def _send(self, wishes: Wishes) -> None:
+        for service in wishes.services:
+            if (answer := self._client.ask(service)) is None:
+                self._log.warning(f"no node serves {service}", throttle_duration_sec=1)
+            else:
+                self._answers = [*self._answers[-10:], (service, answer)]
+        if wishes.twist is not None:
+            self._twist.publish(twist_message(*wishes.twist))
+        if wishes.head:
+            self._head.publish(
+                JointState(name=list(wishes.head), position=list(wishes.head.values()))
+            )
+        if wishes.body is not None:
+            pose, (height_m, *tilt_rad) = Pose(), wishes.body
+            pose.position.z = height_m
+            messages.set_wxyz(pose.orientation, from_rotation_vector(np.array([*tilt_rad, 0.0])))
+            self._body.publish(pose)
+
+
+def _publish_joy(runtime: Runtime, mapping: Mapping) -> None:
+    from microduck_bringup.gamepad.evdev_pad import EvdevPad, find_pad
+
+    joy = runtime.node.create_publisher(Joy, names.JOY, names.PUBLISH)
+    runtime.log.info("looking for a pad. To read one, your user must be in the group `input`")
+    pad: EvdevPad | None = None
+    polled_s = -math.inf
+    while not runtime.stop:
+        runtime.spin_once(_POLL_S / 2)
+        if (now_s := time.monotonic()) - polled_s < (_POLL_S if pad else _SEARCH_EVERY_S):
+            continue
+        polled_s = now_s
+        try:
+            if pad is None and (device := find_pad()):
+                pad = EvdevPad(device, mapping.frozen_s, now_s)
+                runtime.log.info(f"found {device.name}")
+            if pad and (reading := pad.read(now_s)):
+                joy.publish(Joy(axes=reading[0], buttons=reading[1]))
+        except OSError:
+            runtime.warn("the pad has gone, so the walk stops")
+            pad = None
