@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 
 PACKAGE = "microduck_bringup"
 ROS_MESSAGES = ("diagnostic-msgs", "geometry-msgs", "nav-msgs", "sensor-msgs", "std-srvs")
+SIM = ["mujoco>=4.2,<5", "numba>=0.60", "tqdm"]
 RECORD = ["mcap>=1.6", "rosbags>=0.11", "zstandard"]
 
 setup(
@@ -26,11 +27,11 @@ setup(
     ],
     install_requires=["msgspec>=0.18", "numpy>=1.26", "onnxruntime>=1.17", "pyyaml>=6"],
     extras_require={
-        "sim": ["mujoco>=4.2,<5", "tqdm"],
+        "sim": SIM,
         "plot": ["matplotlib>=3.6"],
         "hardware": ["dynamixel-sdk>=4,<5", "feetech-servo-sdk==1.0.0", "pyserial>=3.5", "smbus2"],
         "record": RECORD,
-        "fit": ["matplotlib>=3.6", "numba>=0.60", "scipy>=1.11", *RECORD],
+        "fit": ["matplotlib>=3.6", "scipy>=1.11", *RECORD, *SIM],
         "dashboard": ["viser>=1.1.1,<1.2", "websockets>=15"],
         "gamepad": [
             'evdev-binary>=1.7; platform_machine == "x86_64"',

@@ -6,17 +6,15 @@ Each stage leaves its files in FOLDER, and is skipped if they are there.
 """
 
 import argparse
-import contextlib
 import json
 import math
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.stack import MICRODUCK, stack
+from benchmarks.stack import MICRODUCK, stack, virtual_bus
 from microduck_core.errors import MicroduckError, exit_status_of
 from microduck_core.profile import load_profile
 from microduck_lab.lockstep import LockstepDuck
@@ -34,22 +32,9 @@ def microduck(*words: object) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-@contextlib.contextmanager
-def hidden_bus(folder: Path, *words: object) -> Iterator[str]:
-    link = str(folder / "bus")
-    command = [*MICRODUCK, "virtual-bus", "--robot", str(folder / "hidden.yaml"), "--link", link]
-    with subprocess.Popen([*command, *map(str, words)], stdout=subprocess.PIPE) as bus:
-        assert bus.stdout is not None
-        bus.stdout.readline()
-        try:
-            yield link
-        finally:
-            bus.terminate()
-
-
 def fit_on_the_bench(folder: Path) -> None:
     if not (folder / "bench").exists():
-        with hidden_bus(folder, "--bench", "left_knee", *_LOAD) as port:
+        with virtual_bus(folder / "hidden.yaml", "--bench", "left_knee", *_LOAD) as port:
             where = ("--port", port, "--joint", "left_knee", "--record", folder / "bench")
             runs = microduck("excite", *where, *_LOAD)["runs"]
         print(f"excited at {min(run['rate_hz'] for run in runs):.0f} Hz or more")
@@ -65,7 +50,7 @@ def fit_on_the_bench(folder: Path) -> None:
 
 def compare_on_a_walk(folder: Path) -> None:
     if not (folder / "walk").exists():
-        with hidden_bus(folder) as port, stack() as duck:
+        with virtual_bus(folder / "hidden.yaml") as port, stack() as duck:
             flags = ("--backend", "hardware", "--any-policy", "--enable")
             duck.up(*flags, "--port", port, "--record", str(folder / "walk"))
             if not all(duck.walk(vx_m_s, 8) for vx_m_s in (0.2, -0.1, 0.12)):

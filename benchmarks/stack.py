@@ -58,7 +58,9 @@ class Stack:
         node = client.runtime.node
         self._cmd_vel = node.create_publisher(Twist, names.CMD_VEL, names.PUBLISH)
         node.create_timer(0.05, self.publish)
-        node.create_subscription(Odometry, names.GROUND_TRUTH, self._on_truth, names.NEWEST)
+        self.truth_subscription = node.create_subscription(
+            Odometry, names.GROUND_TRUTH, self._on_truth, names.NEWEST
+        )
 
     @property
     def state(self) -> str:
@@ -84,7 +86,7 @@ class Stack:
                 raise MicroduckError(f"waited in vain, in the state '{self.state}':\n{log}")
         return time.monotonic() - started_s
 
-    def walk(self, vx_m_s: float, seconds: float) -> bool:
+    def walk(self, vx_m_s: float | None, seconds: float) -> bool:
         """From when the policy runs. Says whether it still does."""
         self.seconds_until(lambda: self.state.startswith(("running", "limp", "fault")))
         self.vx_m_s = vx_m_s
@@ -92,6 +94,20 @@ class Stack:
 
     def _on_truth(self, message: Odometry) -> None:
         self.position_m = (message.pose.pose.position.x, message.pose.pose.position.y)
+
+
+@contextlib.contextmanager
+def virtual_bus(robot: object, *words: object) -> Iterator[str]:
+    """Gives its port."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*MICRODUCK, "virtual-bus", "--robot", robot, "--link", f"{folder}/bus", *words]
+        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as bus:
+            assert bus.stdout is not None
+            bus.stdout.readline()
+            try:
+                yield f"{folder}/bus"
+            finally:
+                bus.terminate()
 
 
 @contextlib.contextmanager

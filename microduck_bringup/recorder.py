@@ -79,12 +79,13 @@ def _record(runtime: Runtime, bag: BagWriter) -> None:
                 callback = functools.partial(take, topic_of(kind, name, table is _LATCHED))
                 node.create_subscription(kind, name, callback, qos, raw=True)
     cmd_vel = topic_of(Twist, names.CMD_VEL)
-    twists = TwistInput(node, lambda twist: take(cmd_vel, serialize_message(twist_message(*twist))))
+    twists = TwistInput(node)
     runtime.log.info(f"recording to {bag.folder}")
     checked_s = 0.0
     while not runtime.stop:
-        runtime.spin_once(0.1)
-        twists.follow_publishers(time.monotonic())
+        runtime.spin_once(0.03)
+        if (twist := twists.take(time.monotonic())) is not None:
+            take(cmd_vel, serialize_message(twist_message(*twist)))
         for entry in waiting:
             bag.write(*entry)
         waiting.clear()

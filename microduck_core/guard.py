@@ -27,6 +27,7 @@ class Guard:
         self.last_rejection = ""
         self._newest_was_rejected = False
         self._plant = plant
+        self._joints = profile.joint_names
         self._slots = {joint: slot for slot, joint in enumerate(profile.joint_names)}
         self._needs_imu = not profile.is_bench
         self._servo = profile.servo
@@ -43,7 +44,7 @@ class Guard:
         self._tilt_deg = 0.0  # that the newest command means the duck to have
         self.goals_rad = np.zeros(len(self._slots))
         self.stiffness = np.zeros(len(self._slots))
-        self._gains = np.zeros(len(self._slots))
+        self._written_stiffness = np.zeros(len(self._slots))
 
     @property
     def next_write_ns(self) -> int | None:
@@ -52,6 +53,10 @@ class Guard:
     @property
     def takes_commands(self) -> bool:
         return self.torque_on and not self.fault
+
+    @property
+    def is_commanded(self) -> bool:
+        return self._unanswered_samples is not None
 
     def observe(self, sample: Sample) -> None:
         """Note a sample that is about to go out."""
@@ -104,9 +109,11 @@ class Guard:
     def write_due(self, now_ns: int) -> None:
         while self._waiting and self._waiting[0][0] <= now_ns:
             due_ns, command = self._waiting.popleft()
-            named = [self._slots[joint] for joint in command.joints]
-            goals_rad, stiffness = self.goals_rad.copy(), self.stiffness.copy()
-            goals_rad[named], stiffness[named] = command.positions_rad, command.stiffness
+            goals_rad, stiffness = command.positions_rad, command.stiffness
+            if command.joints != self._joints:
+                named = [self._slots[joint] for joint in command.joints]
+                goals_rad, stiffness = self.goals_rad.copy(), self.stiffness.copy()
+                goals_rad[named], stiffness[named] = command.positions_rad, command.stiffness
             self.hold.note_written(command.stamp_ns, self._write(goals_rad, stiffness, due_ns))
 
     def power(self, now_ns: int) -> Reply:
@@ -121,7 +128,7 @@ class Guard:
         if sample is None or now_ns - sample.stamp_ns > self._limits.sample_silence_s * NS_PER_S:
             return Reply(False, "there is no fresh reading of the joints; check the servos")
         if not (within := np.abs(sample.positions_rad) <= TRAVEL_RAD).all():
-            joint = list(self._slots)[int(np.argmin(within))]
+            joint = self._joints[int(np.argmin(within))]
             return Reply(False, f"{joint} reads over half a turn from zero; check its calibration")
         self._aim_at_measured(sample, self._servo.holding_stiffness, now_ns)
         try:
@@ -186,7 +193,7 @@ class Guard:
         return ""
 
     def is_soft(self, stiffness: Array) -> bool:
-        return bool(stiffness.max() <= self._servo.soft_stiffness)
+        return bool(max(stiffness.tolist()) <= self._servo.soft_stiffness)
 
     def _stamp_flaw(self, stamp_ns: int, now_ns: int) -> str:
         if stamp_ns not in self._issued_ns:
@@ -209,10 +216,11 @@ class Guard:
 
     def _write(self, goals_rad: Array, stiffness: Array, due_ns: int) -> int:
         written_ns = self._plant.write_targets(goals_rad, due_ns)
-        if not np.array_equal(stiffness, self.stiffness):
+        if stiffness.tolist() != self.stiffness.tolist():
             # The firmware takes whole numbers.
-            self._gains = np.maximum(np.round(stiffness * self._servo.walking_gain), 1)
-            self._plant.set_gains(self._gains)
+            gains = np.maximum(np.round(stiffness * self._servo.walking_gain), 1)
+            self._plant.set_gains(gains)
+            self._written_stiffness = gains / self._servo.walking_gain
         self.goals_rad, self.stiffness = goals_rad, stiffness
-        self.on_write(Targets(written_ns, goals_rad, self._gains / self._servo.walking_gain))
+        self.on_write(Targets(written_ns, goals_rad, self._written_stiffness))
         return written_ns

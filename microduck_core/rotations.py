@@ -1,6 +1,8 @@
 """Quaternion helpers. A quaternion is (w, x, y, z) and turns trunk axes into world axes."""
 
 import math
+import operator
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -28,27 +30,33 @@ def roll_pitch_yaw_rad(orientation: Array) -> tuple[float, float, float]:
     )
 
 
-def multiply(first: Array, second: Array) -> Array:
-    a, b, c, d = first.tolist()
-    w, x, y, z = second.tolist()
-    return np.array(
-        [
-            a * w - b * x - c * y - d * z,
-            a * x + b * w + c * z - d * y,
-            a * y - b * z + c * w + d * x,
-            a * z + b * y - c * x + d * w,
-        ]
+def product(first: Sequence[float], second: Sequence[float]) -> tuple[float, ...]:
+    """On plain numbers, which on the tick cost far less than small arrays."""
+    (a, b, c, d), (w, x, y, z) = first, second
+    return (
+        a * w - b * x - c * y - d * z,
+        a * x + b * w + c * z - d * y,
+        a * y - b * z + c * w + d * x,
+        a * z + b * y - c * x + d * w,
     )
+
+
+def multiply(first: Array, second: Array) -> Array:
+    return np.array(product(first.tolist(), second.tolist()))
 
 
 def inverse(orientation: Array) -> Array:
     return orientation * (1.0, -1.0, -1.0, -1.0)
 
 
-def from_rotation_vector(turn_rad: Array) -> Array:
-    angle_rad = math.hypot(*turn_rad.tolist())
+def turn_by(x_rad: float, y_rad: float, z_rad: float) -> tuple[float, ...]:
+    angle_rad = math.hypot(x_rad, y_rad, z_rad)
     scale = math.sin(angle_rad / 2) / angle_rad if angle_rad else 0.5
-    return np.array([math.cos(angle_rad / 2), *(turn_rad * scale).tolist()])
+    return math.cos(angle_rad / 2), x_rad * scale, y_rad * scale, z_rad * scale
+
+
+def from_rotation_vector(turn_rad: Array) -> Array:
+    return np.array(turn_by(*turn_rad.tolist()))
 
 
 def to_matrix(orientation: Array) -> Array:
@@ -77,5 +85,5 @@ def from_matrix(matrix: Array) -> Array:
     return best / math.hypot(*best.tolist())
 
 
-def angle_between_deg(first: Array, second: Array) -> float:
-    return math.degrees(2 * math.acos(min(abs(float(first @ second)), 1.0)))
+def angle_between_deg(first: Iterable[float], second: Iterable[float]) -> float:
+    return math.degrees(2 * math.acos(min(abs(sum(map(operator.mul, first, second))), 1.0)))

@@ -108,6 +108,8 @@ class Bus:
             received += more
             if len(received) >= expected:
                 answers = packets.answers(received, block.size, len(ids))
+                if list(answers) == ids:
+                    return answers
                 if all(device_id in answers for device_id in ids):
                     return {device_id: answers[device_id] for device_id in ids}
             if len(received) >= expected - packets.reply_bytes(block.size, 1):

@@ -1,5 +1,6 @@
 """Dynamixel Protocol 2.0, for the tick."""
 
+import functools
 import struct
 from collections.abc import Mapping, Sequence
 
@@ -19,15 +20,18 @@ def _crc_of_byte(byte: int) -> int:
     return value
 
 
-_CRC_TABLE = tuple(map(_crc_of_byte, range(256)))
+_CRC_TABLE = tuple(divmod(_crc_of_byte(byte), 256) for byte in range(256))
 
 
 def crc(data: bytes, value: int = 0) -> int:
+    high, low = divmod(value, 256)  # apart, they stay among the integers that Python keeps ready
     for byte in data:
-        value = (value << 8 & 0xFFFF) ^ _CRC_TABLE[value >> 8 ^ byte]
-    return value
+        table_high, table_low = _CRC_TABLE[high ^ byte]
+        high, low = low ^ table_high, table_low
+    return high << 8 | low
 
 
+@functools.lru_cache(maxsize=32)  # the reads repeat
 def _packet(device_id: int, instruction: int, parameters: bytes = b"") -> bytes:
     body = (bytes([instruction]) + parameters).replace(_BARE, _STUFFED)
     packet = _HEADER + struct.pack("<BH", device_id, len(body) + 2) + body
@@ -80,12 +84,16 @@ class FastDynamixelPackets(DynamixelPackets):
     def answers(self, received: bytes, size: int, count: int) -> dict[int, Answer]:
         header = _HEADER + struct.pack("<BHB", BROADCAST_ID, 1 + count * (size + 4), _STATUS)
         rest = received.partition(header)[2]
-        found, running = {}, crc(header)
-        for start in range(0, min(len(rest) // (size + 4), count) * (size + 4), size + 4):
-            part, check = rest[start : start + size + 2], rest[start + size + 2 : start + size + 4]
-            running = crc(part, running)
-            if running != int.from_bytes(check, "little"):
-                break
-            running = crc(check, running)
-            found[part[1]] = Answer(part[0], part[2:])
-        return found
+        step = size + 4
+        rest = rest[: min(len(rest) // step, count) * step]
+        # Each part ends in the CRC of all before it, so one pass checks a reply that is whole.
+        if rest and crc(header + rest[:-2]) != rest[-2] | rest[-1] << 8:
+            running, sound = crc(header), 0
+            while (
+                crc(rest[sound : sound + step - 2], running).to_bytes(2, "little")
+                == rest[sound + step - 2 : sound + step]
+            ):
+                running, sound = crc(rest[sound : sound + step], running), sound + step
+            rest = rest[:sound]
+        parts = struct.iter_unpack(f"BB{size}s2x", rest)
+        return {device_id: Answer(status, data) for status, device_id, data in parts}

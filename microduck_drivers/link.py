@@ -102,9 +102,11 @@ class SerialLink:
         descriptor = self._open_port().fileno()
         try:
             while data:
-                if not select.select([], [descriptor], [], _WRITE_WAIT_S)[1]:
-                    raise TimeoutError
-                data = data[os.write(descriptor, data) :]
+                try:
+                    data = data[os.write(descriptor, data) :]
+                except BlockingIOError:
+                    if not select.select([], [descriptor], [], _WRITE_WAIT_S)[1]:
+                        raise
         except OSError as error:
             raise self._gone() from error
 

@@ -9,7 +9,7 @@ from microduck_core.plant import Condition
 from microduck_drivers.servos import Servos
 from microduck_drivers.tables import Register, volts_and_celsius
 
-_TICKS_BETWEEN_READS = 3
+_TICKS_BETWEEN_READS = 6
 _GAIN_REWRITES = 3
 _WATCHDOG_TRIPPED = b"\xff"
 
@@ -28,6 +28,7 @@ class Monitor:
             self.read_faults,
             self._check_torque,
             self._check_gains,
+            self.read_faults,
         ]
         if servos.profile.bus.watchdog_s:
             chores.append(self._check_watchdog)

@@ -1,6 +1,5 @@
 """The driver node: a servo bus on the plant's topics."""
 
-import gc
 import os
 import time
 from dataclasses import replace
@@ -10,10 +9,10 @@ from sensor_msgs.msg import Imu
 from microduck_core.clock import wall_clock
 from microduck_core.errors import InputError
 from microduck_core.plant_loop import PlantLoop
+from microduck_core.realtime import PLANT_PRIORITY
 from microduck_core.ros import messages, names
 from microduck_core.ros.plant_edge import PlantEdge
 from microduck_core.ros.runtime import Runtime
-from microduck_core.signals import NS_PER_S
 from microduck_drivers.imu.node import imu_diagnostic
 from microduck_drivers.link import SerialLink
 from microduck_drivers.plant import BusPlant
@@ -48,12 +47,10 @@ def run(runtime: Runtime) -> None:
         else:
             runtime.node.create_subscription(Imu, names.IMU, note_imu, names.NEWEST)
         runtime.log.info(f"driving the {profile.name} robot on {port}" + ", read-only" * read_only)
-        gc.freeze()  # keeps start-up's objects out of every later collection
-        edge.after_sample = plant.housekeep
+        edge.chores += [plant.housekeep, runtime.begin_ticking(PLANT_PRIORITY).tidy]
         with edge:
             while not runtime.stop:
-                runtime.spin_once((loop.next_event_ns - now_ns()) / NS_PER_S)
-                edge.run_due()
+                edge.spin_once()
 
 
 def _await_emulator(runtime: Runtime, port: str) -> None:

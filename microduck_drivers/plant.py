@@ -74,7 +74,7 @@ class BusPlant:
         turn = self._profile.servo.counts_per_turn
         self._outside_turn = [
             device_id
-            for device_id, count in zip(servos.ids, readings.counts.tolist(), strict=True)
+            for device_id, count in zip(servos.ids, readings.counts, strict=True)
             if not 0 <= count < turn
         ]
         sample = Sample(

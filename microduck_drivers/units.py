@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from microduck_core.joints import Array
 from microduck_core.profile import Profile
 from microduck_drivers.tables import TABLES
 
-_XL330_STATE = np.dtype([("pwm", "<i2"), ("current", "<i2"), ("speed", "<i4"), ("count", "<i4")])
-_FEETECH_STATE = np.dtype([("count", "<u2"), ("speed", "<u2"), ("", "V9"), ("current", "<u2")])
+_XL330_STATE = "2xhii"  # current, speed, count
+_FEETECH_STATE = "HH9xH"  # count, speed, current
 _XL330_CURRENT_A, _FEETECH_CURRENT_A = 0.001, 0.0065
 # The address, and the bytes before and after the position. 980 is the torque limit, in 0.1 %.
 _FEETECH_GOALS = {
@@ -25,7 +24,7 @@ _XL330_GOAL = (116, b"", bytes(2))
 
 
 class JointReadings(NamedTuple):
-    counts: NDArray[np.int64]
+    counts: list[int]
     positions_rad: Array
     velocities_rad_s: Array
     efforts_nm: Array
@@ -35,35 +34,43 @@ class Units:
     def __init__(self, profile: Profile) -> None:
         self.ids = [joint.id for joint in profile.joints]
         self._servo, self._table = profile.servo, TABLES[profile.servo.model]
-        self._signs = np.array([float(joint.sign) for joint in profile.joints])
-        self._zeros = np.array([joint.zero for joint in profile.joints])
-        self._count_rad = self._signs * (math.tau / profile.servo.counts_per_turn)
+        servo, signs = profile.servo, [joint.sign for joint in profile.joints]
+        self._state = struct.Struct(
+            "<" + (_FEETECH_STATE if servo.is_feetech else _XL330_STATE) * len(signs)
+        )
+        self._zeros = [joint.zero for joint in profile.joints]
+        self._count_rad = [sign * math.tau / servo.counts_per_turn for sign in signs]
+        current_nm = (
+            _FEETECH_CURRENT_A if servo.is_feetech else _XL330_CURRENT_A
+        ) * servo.torque_nm_per_a
+        self._scales = np.append(
+            self._count_rad, np.outer([servo.velocity_step_rad_s, current_nm], signs)
+        )
         self.goal_address, self._before_goal, self._after_goal = (
             _FEETECH_GOALS[profile.bus.goal_format] if self._servo.is_feetech else _XL330_GOAL
         )
 
     def readings(self, blocks: Sequence[bytes]) -> JointReadings:
-        is_feetech = self._servo.is_feetech
-        rows = np.frombuffer(b"".join(blocks), _FEETECH_STATE if is_feetech else _XL330_STATE)
-        raw = np.array([rows["count"], rows["speed"], rows["current"]], dtype=np.int64)
-        counts, speeds, currents = np.where(raw & 0x8000, 0x8000 - raw, raw) if is_feetech else raw
-        current_a = _FEETECH_CURRENT_A if is_feetech else _XL330_CURRENT_A
-        return JointReadings(
-            counts,
-            (counts - self._zeros) * self._count_rad,
-            speeds * self._signs * self._servo.velocity_step_rad_s,
-            currents * self._signs * (current_a * self._servo.torque_nm_per_a),
-        )
+        numbers = self._state.unpack(b"".join(blocks))
+        if self._servo.is_feetech:
+            signed = [0x8000 - raw if raw & 0x8000 else raw for raw in numbers]
+            counts, speeds, currents = signed[::3], signed[1::3], signed[2::3]
+        else:
+            currents, speeds, counts = list(numbers[::3]), list(numbers[1::3]), list(numbers[2::3])
+        steps = [count - zero for count, zero in zip(counts, self._zeros, strict=True)]
+        values, size = np.array(steps + speeds + currents, float) * self._scales, len(counts)
+        return JointReadings(counts, values[:size], values[size:-size], values[-size:])
 
     def goal_rows(self, positions_rad: Array) -> dict[int, bytes]:
         # An XL330 drops a goal outside one turn without a word.
-        counts = np.rint(positions_rad / self._count_rad) + self._zeros
-        last = self._servo.counts_per_turn - 1
+        last, before, after = self._servo.counts_per_turn - 1, self._before_goal, self._after_goal
         return {
-            device_id: self._before_goal
-            + min(max(int(count), 0), last).to_bytes(2, "little")
-            + self._after_goal
-            for device_id, count in zip(self.ids, counts.tolist(), strict=True)
+            device_id: before
+            + min(max(round(angle_rad / count_rad) + zero, 0), last).to_bytes(2, "little")
+            + after
+            for device_id, angle_rad, count_rad, zero in zip(
+                self.ids, positions_rad.tolist(), self._count_rad, self._zeros, strict=True
+            )
         }
 
     def gain_rows(self, gains: Array) -> dict[int, bytes]:

@@ -17,6 +17,7 @@ from microduck_policy.predictor_file import find_predictor, load_predictor, made
 _JUDGE_ONE_IN = 3
 _JUDGED = 2 * RATE_HZ // _JUDGE_ONE_IN
 _MAX_GAP_TICKS = 10
+_UNFILED = 30  # more than fill the history
 _TOLERANCE_S = 0.002
 
 
@@ -35,6 +36,8 @@ class Compensation:
 
     def reset(self) -> None:
         self._stamp_ns: int | None = None
+        # Changes to the history wait until it is needed, which on board is never.
+        self._unfiled: deque[tuple[Callable[..., None], tuple[Array, ...]]] = deque(maxlen=_UNFILED)
         self._awaited: deque[tuple[int, Array, Array]] = deque()  # when, foreseen, read then
         self._errors: deque[tuple[float, float]] = deque(maxlen=_JUDGED)
         self.error = self.error_without = 0.0  # means, with the prediction and with none
@@ -68,19 +71,22 @@ class Compensation:
         """Follow each call with `note_goals`."""
         if self.predictor is None:
             return sensed
-        if self._stamp_ns is None:
+        if (before_ns := self._stamp_ns) is None:
             self._history.start(sensed)
         else:
-            for _ in range(min(round((stamp_ns - self._stamp_ns) / TICK_NS) - 1, _MAX_GAP_TICKS)):
-                self._history.repeat()
-            self._judge(self.predictor, sensed, stamp_ns, self._stamp_ns)
-        self._history.add_reading(sensed)
+            lost = min(round((stamp_ns - before_ns) / TICK_NS) - 1, _MAX_GAP_TICKS)
+            self._unfiled += [(History.repeat, ())] * lost
+            self._judge(self.predictor, sensed, stamp_ns, before_ns)
+        self._unfiled.append((History.add_reading, (sensed,)))
         self._stamp_ns, self._sensed = stamp_ns, sensed
         if not self.horizon_s:
             self._errors.clear()
             self._awaited.clear()
             self.error = self.error_without = 0.0
             return sensed
+        while self._unfiled:
+            file, values = self._unfiled.popleft()
+            file(self._history, *values)
         foreseen = self.predictor.predict(self._history.features())
         if next(self._turns) == 0:
             self._awaited.append((stamp_ns + round(self.horizon_s * NS_PER_S), foreseen, sensed))
@@ -88,7 +94,7 @@ class Compensation:
 
     def note_goals(self, offsets_rad: Array) -> None:
         if self.predictor is not None:
-            self._history.add_goals(offsets_rad)
+            self._unfiled.append((History.add_goals, (offsets_rad,)))
 
     def _judge(self, predictor: Predictor, sensed: Array, stamp_ns: int, before_ns: int) -> None:
         while self._awaited and self._awaited[0][0] <= stamp_ns:

@@ -106,7 +106,7 @@ class Controller:
         observation, memory = self._observe(sensed, intent), self._network.memory
         actions = _NO_ACTIONS
         try:
-            if not np.isfinite(observation).all():
+            if not math.isfinite(sum(observation.tolist())):
                 raise ValueError("its input holds NaN or infinity")
             actions = self._network.run(observation)
         except Exception as error:  # onnxruntime's errors share no narrower base
@@ -116,7 +116,7 @@ class Controller:
         finally:
             self.inference = Inference(self._steps, memory, observation, actions)
             self._steps += 1
-        if not np.isfinite(actions).all():
+        if not math.isfinite(sum(actions.tolist())):
             slot = int(np.argmin(np.isfinite(actions)))
             value = "NaN" if math.isnan(actions[slot]) else "infinity"
             raise PolicyFailure(f"the policy gave {value} for {self._settings.joints[slot]}")

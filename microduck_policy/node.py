@@ -1,7 +1,6 @@
 """The policy node: the supervisor on ROS topics. It runs when joint_states arrives."""
 
 import functools
-import gc
 import math
 import time
 from collections import deque
@@ -17,10 +16,12 @@ from microduck_core.errors import InputError
 from microduck_core.home import duck_key
 from microduck_core.layers import describe
 from microduck_core.profile import Profile
-from microduck_core.ros import messages, names
+from microduck_core.realtime import POLICY_PRIORITY
+from microduck_core.ros import messages, names, wire
+from microduck_core.ros.mailbox import Mailbox
 from microduck_core.ros.picture import PicturePublisher
 from microduck_core.ros.runtime import Runtime
-from microduck_core.signals import NS_PER_S, ImuSample, PlantStatus, Reply, State
+from microduck_core.signals import NS_PER_S, ImuSample, PlantStatus, Reply, Sample, State
 from microduck_policy import recording
 from microduck_policy.compensation import compensation_for
 from microduck_policy.gait_swap import Gait, GaitSwap
@@ -30,7 +31,7 @@ from microduck_policy.store import BUNDLED_NAME
 from microduck_policy.supervisor import Supervisor
 from microduck_policy.wish_inputs import WishInputs
 
-_SILENCE_CHECK_S = 0.02
+_SILENCE_CHECK_S = 0.025  # over a tick, so that it costs nothing while samples come
 _REFUSAL_WAIT_S = 2.0
 
 
@@ -48,12 +49,12 @@ def run(runtime: Runtime) -> None:
     skill_set = skill_set or (name if walk_of_set(name) else "")
     skills = load_skills(skill_set) if skill_set else Skills()
     for text in skills.left_out:
-        runtime.warn(text)
+        runtime.log.warning(text)
     supervisor = Supervisor(policy, profile, compensation, any_policy=any_policy, skills=skills)
     duck = duck_key(runtime.node.get_namespace())
     with (
         runtime.sole_role("policy"),
-        recording.PolicyRecorder(supervisor, policy, duck, runtime.warn) as recorder,
+        recording.PolicyRecorder(supervisor, policy, duck, runtime.log.warning) as recorder,
     ):
         swap = GaitSwap(runtime, supervisor, lambda other: load(other, None))
         PolicyNode(runtime, supervisor, recorder, swap, profile, enable).spin()
@@ -70,7 +71,7 @@ def _loader(runtime: Runtime, profile: Profile) -> Callable[[str, Path | None], 
         policy.require_gait()
         if switch == "off":
             return policy, None
-        return policy, compensation_for(policy, profile, model, predictor, runtime.warn)
+        return policy, compensation_for(policy, profile, model, predictor, runtime.log.warning)
 
     return load
 
@@ -101,15 +102,18 @@ class PolicyNode:
         self._commands = node.create_publisher(JointState, names.JOINT_COMMANDS, names.PUBLISH)
         self._state = node.create_publisher(String, names.STATE, names.LATCHED)
         self._torque = node.create_client(SetBool, names.TORQUE)
-        # Messages that wait together may be taken in this order: the IMU before its joints, and
-        # a sample from before sim/reset ahead of the status that announces the reset.
-        for kind, topic, callback, qos in (
-            (BatteryState, names.BATTERY_STATE, self._on_battery, names.NEWEST),
-            (Imu, names.IMU, self._on_imu, names.NEWEST),
-            (JointState, names.JOINT_STATES, self._on_joint_states, names.NEWEST),
-            (DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES),
-        ):
-            node.create_subscription(kind, topic, callback, qos)
+        self._imu, self._battery = (
+            Mailbox(node, Imu, names.IMU, raw=True),
+            Mailbox(node, BatteryState, names.BATTERY_STATE),
+        )
+        # Messages that wait together may be taken in this order: a sample from before sim/reset
+        # ahead of the status that announces the reset.
+        node.create_subscription(
+            JointState, names.JOINT_STATES, self._on_joint_states, names.NEWEST, raw=True
+        )
+        node.create_subscription(
+            DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES
+        )
         self._wishes = WishInputs(runtime, supervisor, self._now_s)
         self._picture, self._epoch = PicturePublisher(node), 0
         runtime.serve(names.ENABLE, lambda: self._request(supervisor.enable))
@@ -119,9 +123,9 @@ class PolicyNode:
             runtime.serve(
                 names.SKILL_PREFIX + name, functools.partial(supervisor.start_skill, name)
             )
+        self._housekeeper = runtime.begin_ticking(None if self._lockstep else POLICY_PRIORITY)
 
     def spin(self) -> None:
-        gc.freeze()  # keeps start-up's objects out of every later collection
         while not self._runtime.stop:
             self._runtime.spin_once(_SILENCE_CHECK_S)
             self._supervisor.note_time(self._now_s())
@@ -129,7 +133,6 @@ class PolicyNode:
                 self._enable_at_start()
             self._pass_on_decisions()
             self._swap.finish_loading()
-            self._wishes.cmd_vel.follow_publishers(time.monotonic())
 
     def _enable_at_start(self) -> None:
         # A plant needs a moment to check its servos. Much later, an enable would be a surprise.
@@ -164,27 +167,40 @@ class PolicyNode:
             else:
                 log.info(text)
 
-    def _on_joint_states(self, message: JointState) -> None:
-        stamp_ns = messages.stamp_ns(message.header.stamp)
+    def _on_joint_states(self, data: bytes) -> None:
         try:
-            sample = messages.sample_from_message(
-                message, self._imu_for(stamp_ns), self._new_battery_v
-            )
+            stamp_ns, *readings = wire.joints_in(data)
         except ValueError as error:
-            self._runtime.log.warning(f"joint_states ignored: {error}", throttle_duration_sec=5)
+            self._runtime.log.warning_now_and_then("joint_states ignored", error)
             return
-        self._sample_stamp_ns, self._new_battery_v = stamp_ns, None
-        self._recorder.stage(recording.THINKING)
-        command = self._supervisor.step(sample, self._now_s())
-        self._recorder.stage(recording.PUBLISHING)
+        self._sample_stamp_ns, supervisor, recorder = stamp_ns, self._supervisor, self._recorder
+        sample = Sample(
+            stamp_ns,
+            readings[0],
+            readings[1],
+            readings[2],
+            self._imu_for(stamp_ns),
+            self._new_battery_v,
+        )
+        recorder.stage(recording.THINKING)
+        command = supervisor.step(sample, self._now_s())
+        recorder.stage(recording.PUBLISHING)
         if command is not None:
-            self._commands.publish(messages.command_to_message(command))
-        self._recorder.note_sample(sample, command)
-        if self._supervisor.sound_stamp_ns == stamp_ns:
+            self._commands.publish(wire.command_to_publish(command))
+        # The command is on its way. All the rest comes after it.
+        recorder.note_sample(sample, command)
+        self._wishes.take_twists()
+        if supervisor.sound_stamp_ns == stamp_ns:
             self._picture.publish(sample)
-        self._recorder.stage(recording.WAITING)
+        battery = self._battery.take()
+        self._new_battery_v = battery and battery.voltage
+        self._housekeeper.tidy()
+        recorder.stage(recording.WAITING)
 
     def _imu_for(self, stamp_ns: int) -> ImuSample | None:
+        if (data := self._imu.take()) is not None:
+            self._imus.appendleft(wire.imu_in(data))
+            self._imu_arrived_s = self._now_s()
         for imu in self._imus:
             if imu.stamp_ns == stamp_ns:
                 return imu
@@ -192,23 +208,16 @@ class PolicyNode:
         fresh = self._now_s() - self._imu_arrived_s <= self._profile.limits.imu_age_s
         return self._imus[0] if fresh else None
 
-    def _on_imu(self, message: Imu) -> None:
-        self._imus.appendleft(messages.imu_from_message(message))
-        self._imu_arrived_s = self._now_s()
-
-    def _on_battery(self, message: BatteryState) -> None:
-        self._new_battery_v = message.voltage
-
     def _on_status(self, message: DiagnosticStatus) -> None:
         try:
             status = messages.status_from_message(message)
         except ValueError as error:
-            self._runtime.log.warning(f"plant_status ignored: {error}", throttle_duration_sec=5)
+            self._runtime.log.warning_now_and_then("plant_status ignored", error)
             return
         self._supervisor.note_plant(status)
         if status.epoch != self._epoch:
             self._epoch = status.epoch
-            self._picture.odometry.reset()
+            self._picture.start_afresh()
         if self._supervisor.state is State.RUNNING:
             mismatches = self._mismatches(status)
             if len(mismatches) > self._mismatch_count:

@@ -18,9 +18,9 @@ def flaw_in_reading(sample: Sample, imu: ImuSample) -> str:
         ("position", sample.positions_rad),
         ("velocity", sample.velocities_rad_s),
     ):
-        finite = np.isfinite(values)
-        if not finite.all():
-            return f"the {quantity} of {JOINTS[int(np.argmin(finite))]} is NaN or infinite"
+        if not all(map(math.isfinite, values.tolist())):
+            joint = JOINTS[int(np.argmin(np.isfinite(values)))]
+            return f"the {quantity} of {joint} is NaN or infinite"
     length = math.hypot(*imu.orientation.tolist())
     if not math.isfinite(length + math.hypot(*imu.gyro_rad_s.tolist())):
         return "the IMU gave NaN or infinity"

@@ -15,17 +15,18 @@ class Saturation:
     def __init__(self, profile: Profile) -> None:
         self._limits, self._torque_nm_per_a = profile.limits, profile.servo.torque_nm_per_a
         self._wild = Lasting()
-        self._strained_samples = np.zeros(len(JOINTS), int)
+        self._strained_samples = self._unstrained = np.zeros(len(JOINTS), int)
         self._recent_rad: deque[Array] = deque(
             maxlen=round(profile.limits.saturation_s * RATE_HZ) + 1
         )
 
     def in_actions(self, offsets_rad: Array, stamp_ns: int) -> str:
         """Call on every step of the policy, with its targets less the home pose."""
-        limits, worst = self._limits, int(np.abs(offsets_rad).argmax())
-        is_wild = abs(offsets_rad[worst]) > limits.action_rad
+        limits = self._limits
+        is_wild = max(map(abs, offsets_rad.tolist())) > limits.action_rad
         if not self._wild.has_lasted(is_wild, limits.saturation_s, stamp_ns):
             return ""
+        worst = int(np.abs(offsets_rad).argmax())
         return (
             f"the policy has run away: it asks for {offsets_rad[worst]:+.1f} rad from home at "
             f"{JOINTS[worst]}"
@@ -35,6 +36,12 @@ class Saturation:
         """Call on every sample."""
         recent_rad = self._recent_rad
         recent_rad.append(sample.positions_rad)
+        if (
+            max(map(abs, sample.efforts_nm.tolist()))
+            <= self._limits.stall_current_a * self._torque_nm_per_a
+        ):
+            self._strained_samples = self._unstrained  # as on most ticks
+            return ""
         currents_a = np.abs(sample.efforts_nm) / self._torque_nm_per_a
         strained = currents_a > self._limits.stall_current_a
         self._strained_samples = (self._strained_samples + 1) * strained

@@ -1,63 +1,67 @@
 """The topics on which users say what they want of the duck."""
 
-import functools
 import math
+import time
 from collections.abc import Callable
 
 import numpy as np
 from geometry_msgs.msg import Pose, Twist
 from sensor_msgs.msg import JointState
 
+from microduck_core.joints import HEAD_JOINTS
 from microduck_core.ros import messages, names
+from microduck_core.ros.mailbox import Mailbox
 from microduck_core.ros.runtime import Runtime
 from microduck_core.rotations import roll_pitch_yaw_rad
 from microduck_policy.excitation import MAX_OFFSET_RAD
 from microduck_policy.supervisor import Supervisor
-from microduck_policy.twist_input import TwistInput
+from microduck_policy.twist_input import TwistInput, twist_in
+
+_LONGEST_PAUSE_S = 0.2
 
 
 class WishInputs:
     def __init__(
         self, runtime: Runtime, supervisor: Supervisor, now_s: Callable[[], float]
     ) -> None:
-        self._log, self._now_s = runtime.log, now_s
+        self._log, self._now_s, self._taken_s = runtime.log, now_s, -math.inf
         self._intent, self._excitation = supervisor.intent, supervisor.excitation
         for kind, topic, callback, qos in (
             (JointState, names.HEAD_COMMAND, self._on_head, names.RECENT),
             (JointState, names.EXCITATION, self._on_excitation, names.NEWEST),
             (Pose, names.BODY_COMMAND, self._on_body, names.NEWEST),
-            *(
-                (Twist, source, functools.partial(self._on_twist, source), names.NEWEST)
-                for source in (names.GAMEPAD_VEL, names.DASHBOARD_VEL)
-            ),
         ):
             runtime.node.create_subscription(kind, topic, callback, qos)
-        self.cmd_vel = TwistInput(
-            runtime.node, lambda twist: self._intent.set_twist(twist, now_s())
-        )
+        self._cmd_vel = TwistInput(runtime.node)
+        self._by_hand = {
+            source: Mailbox(runtime.node, Twist, source)
+            for source in (names.GAMEPAD_VEL, names.DASHBOARD_VEL)
+        }
 
-    def _on_twist(self, source: str, message: Twist) -> None:
-        twist = (message.linear.x, message.linear.y, message.angular.z)
-        self._intent.set_twist(twist, self._now_s(), source)
+    def take_twists(self) -> None:
+        """Call on each tick. A flood of them then costs no more than one."""
+        now_s = time.monotonic()
+        # After a pause in the ticks, what waits in a mailbox may be of any age.
+        is_fresh, self._taken_s = now_s - self._taken_s < _LONGEST_PAUSE_S, now_s
+        if (twist := self._cmd_vel.take(now_s)) is not None and is_fresh:
+            self._intent.set_twist(twist, self._now_s())
+        for source, mailbox in self._by_hand.items():
+            if (message := mailbox.take()) is not None and is_fresh:
+                self._intent.set_twist(twist_in(message), self._now_s(), source)
 
     def _on_head(self, message: JointState) -> None:
         paired = len(message.name) == len(message.position) > 0
         if not (
             paired and self._intent.set_head(dict(zip(message.name, message.position, strict=True)))
         ):
-            self._log.warning(
-                "head_command ignored: name any of neck_pitch, head_pitch, head_yaw, head_roll and "
-                "mouth, each with a finite position",
-                throttle_duration_sec=5,
-            )
+            remedy = f"name any of {', '.join(HEAD_JOINTS)} and mouth, each with a finite position"
+            self._log.warning_now_and_then("head_command ignored", remedy)
 
     def _on_excitation(self, message: JointState) -> None:
         offsets_rad = dict(zip(message.name, message.position, strict=False))
         if not self._excitation.set(offsets_rad, messages.stamp_ns(message.header.stamp)):
-            self._log.warning(
-                f"excitation ignored: name joints, each with at most {MAX_OFFSET_RAD} rad",
-                throttle_duration_sec=5,
-            )
+            remedy = f"name joints, each with at most {MAX_OFFSET_RAD} rad"
+            self._log.warning_now_and_then("excitation ignored", remedy)
 
     def _on_body(self, message: Pose) -> None:
         shift, turn = message.position, message.orientation
@@ -65,4 +69,4 @@ class WishInputs:
         length = math.hypot(*quaternion) or 1.0  # all zeros is taken as no turn
         angles_rad = roll_pitch_yaw_rad(np.array([part / length for part in quaternion]))
         if not self._intent.set_body((shift.x, shift.y, shift.z, *angles_rad)):
-            self._log.warning("body_command ignored: it is not finite", throttle_duration_sec=5)
+            self._log.warning_now_and_then("body_command ignored", "it is not finite")

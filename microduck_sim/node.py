@@ -1,6 +1,5 @@
 """The sim node: the simulator on the topics that the drivers use."""
 
-import gc
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -11,10 +10,11 @@ from rosgraph_msgs.msg import Clock
 from microduck_core.clock import wall_clock
 from microduck_core.joints import TICK_NS, TICK_S
 from microduck_core.profile import Profile
+from microduck_core.realtime import PLANT_PRIORITY
 from microduck_core.ros import messages, names
 from microduck_core.ros.plant_edge import PlantEdge
 from microduck_core.ros.runtime import Runtime
-from microduck_core.signals import NS_PER_S, Reply
+from microduck_core.signals import Reply, Sample
 from microduck_sim.loop import SimLoop
 from microduck_sim.plant import SimPlant
 from microduck_sim.truth_publisher import TruthPublisher
@@ -34,7 +34,7 @@ def run(runtime: Runtime) -> None:
         window = stack.enter_context(Viewer(plant.physics)) if viewer else None
         pace = "in lock-step" if lockstep else "on wall time"
         runtime.log.info(f"simulating the {profile.name} robot {pace}")
-        SimNode(runtime, plant, profile, lockstep, window).spin()
+        SimNode(runtime, plant, profile, lockstep, window, abs(seed)).spin()
 
 
 class SimNode:
@@ -45,6 +45,7 @@ class SimNode:
         profile: Profile,
         lockstep: bool,
         viewer: Viewer | None,
+        seed: int,
     ) -> None:
         self._runtime, self._plant = runtime, plant
         node = runtime.node
@@ -52,23 +53,23 @@ class SimNode:
         self._truth = TruthPublisher(runtime, plant, viewer)
         self._lockstep_ns = TICK_NS  # to ROS, time zero means no time at all
         self._now_ns: Callable[[], int] = (lambda: self._lockstep_ns) if lockstep else wall_clock()
-        self._loop = SimLoop(plant, profile, self._now_ns())
+        self._loop = SimLoop(plant, profile, self._now_ns(), seed)
         self._edge = PlantEdge(runtime, self._loop, self._now_ns, "sim")
         self._edge.serve(names.SIM_RESET, self._stand_up)
 
     def spin(self) -> None:
-        gc.freeze()  # keeps start-up's objects out of every later collection
+        priority = PLANT_PRIORITY if self._clock is None else None
+        self._edge.chores.append(self._runtime.begin_ticking(priority).tidy)
         with self._edge:
             while not self._runtime.stop:
                 if self._clock is None:
-                    self._runtime.spin_once((self._loop.next_event_ns - self._now_ns()) / NS_PER_S)
-                    self._run_due()
+                    self._show(self._edge.spin_once())
                 else:
                     self._lockstep_ns = self._loop.next_tick_ns
                     clock = Clock()
                     messages.set_stamp(clock.clock, self._lockstep_ns)
                     self._clock.publish(clock)
-                    self._run_due()
+                    self._show(self._edge.run_due())
                     self._await_answer()
 
     def _await_answer(self) -> None:
@@ -81,8 +82,8 @@ class SimNode:
             if time.monotonic() >= deadline_s or (driven and not guard.takes_commands):
                 return
 
-    def _run_due(self) -> None:
-        if (sample := self._edge.run_due()) is not None:
+    def _show(self, sample: Sample | None) -> None:
+        if sample is not None:
             self._truth.publish(sample.stamp_ns)
 
     def _stand_up(self, now_ns: int) -> Reply:

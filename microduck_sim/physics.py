@@ -1,17 +1,31 @@
 """Stepping the robot: BAM servos, with the firmware's loop closed through the backlash."""
 
+import copy
 from collections import deque
+from typing import Any
 
 import mujoco
 import numpy as np
 
 from microduck_core.errors import MicroduckError
 from microduck_core.joints import Array
+from microduck_sim import servo_step
 from microduck_sim.actuator import Actuator
 from microduck_sim.model import RobotModel
 from microduck_sim.power import Power
+from microduck_sim.servo_step import (
+    FRICTION,
+    GAIN,
+    GOAL,
+    JAM,
+    ROWS,
+    SLEWED,
+    SPEED_AFTER,
+    SPEED_BEFORE,
+)
 
 _JAMMED_NM = 10.0
+_BLEW_UP = int(mujoco.mjtWarning.mjWARN_BADQACC)
 
 
 class Physics:
@@ -21,13 +35,25 @@ class Physics:
         self.model = model
         self.data = mujoco.MjData(model.mj)
         self.power = power
-        self.gains = np.zeros(len(model.motor_dofs))
+        self._table = table = np.zeros((len(ROWS), len(model.motor_dofs)))
+        self.gains = table[GAIN]
         self.powered = np.zeros(len(model.motor_dofs), dtype=bool)
         self.step_s = float(model.mj.opt.timestep)
-        self._actuator = actuator
+        self._numbers = servo_step.numbers_of(actuator)
         self._arrivals: deque[tuple[float, Array]] = deque()
-        self._jammed: int | None = None
+        plays = model.play_qpos if len(model.play_qpos) else np.full_like(model.motor_qpos, -1)
+        self._places, data = np.array([model.motor_qpos, model.motor_dofs, plays]), self.data
+        # MuJoCo keeps these in place, and fetching one takes as long as using it.
+        self._arrays: tuple[Any, ...] = (
+            *(self._places, table, self.powered, data.qpos, data.qvel),
+            *(data.qfrc_constraint, data.qfrc_bias, data.ctrl, model.mj.dof_frictionloss),
+        )
+        self._outcome = (data.ctrl, table[FRICTION], table[SPEED_BEFORE], table[SPEED_AFTER])
+        self._warnings = data.warning.number
         self.place(model.standing_pose_rad)
+        # The first call compiles or loads, which must not fall in a tick.
+        servo_step.drive(*self._numbers, 1.0, self.step_s, *copy.deepcopy(self._arrays))
+        copy.deepcopy(power).step(*self._outcome, self.step_s)
 
     def place(self, pose_rad: Array) -> None:
         """Put the robot at rest where the model spawns it, with its goals at `pose_rad`."""
@@ -36,13 +62,12 @@ class Physics:
         self.data.time = time_s
         self.data.qpos[self.model.motor_qpos] = pose_rad
         mujoco.mj_forward(self.model.mj, self.data)
-        self._friction_nm = self._dry_friction_nm()
-        self._arrivals.clear()
-        self._goals_rad = self._slewed_rad = np.array(pose_rad)
+        self._read_hinges()
+        self._jump_to(np.array(pose_rad))
 
     def jam(self, servo: int | None) -> None:
         """Block one servo's gears, or none."""
-        self._jammed = servo
+        self._table[JAM] = _JAMMED_NM * (np.arange(len(self.gains)) == servo)
 
     def set_goals(self, goals_rad: Array, from_s: float) -> None:
         """Give the firmware new goals from a simulated time, which may fall inside a step."""
@@ -50,8 +75,12 @@ class Physics:
 
     def skip_to_newest_goals(self) -> None:
         if self._arrivals:
-            self._goals_rad = self._slewed_rad = self._arrivals[-1][1]
-            self._arrivals.clear()
+            self._jump_to(self._arrivals[-1][1])
+
+    def _jump_to(self, goals_rad: Array) -> None:
+        self._arrivals.clear()
+        self._table[GOAL] = self._table[SLEWED] = self._goals_rad = goals_rad
+        self._goals_are_mixed = False
 
     @property
     def positions_rad(self) -> Array:
@@ -67,48 +96,33 @@ class Physics:
         return motor + qvel[model.play_dofs] if len(model.play_dofs) else motor
 
     def step(self) -> None:
-        data, dofs, actuator = self.data, self.model.motor_dofs, self._actuator
-        speed_rad_s = data.qvel[dofs]
-        # What the world did to each hinge in the last step, without the hinge's own friction.
-        external_nm = (data.qfrc_constraint - data.qfrc_bias)[dofs] - self._friction_nm
-        budget_nm = actuator.friction.budget_nm(data.ctrl, external_nm, speed_rad_s)
-        if self._jammed is not None:
-            budget_nm[self._jammed] = _JAMMED_NM
-        self.model.mj.dof_frictionloss[dofs] = budget_nm
-        error_rad = self._goals_for_step() - self.positions_rad
-        data.ctrl = self.powered * actuator.torque_nm(
-            error_rad, speed_rad_s, self.gains, self.power.supply_v
-        )
-        time_s = data.time
+        data, time_s = self.data, self.data.time
+        if self._arrivals or self._goals_are_mixed:
+            self._mix_goals(time_s + self.step_s)
+        servo_step.drive(*self._numbers, float(self.power.supply_v), self.step_s, *self._arrays)
         mujoco.mj_step(self.model.mj, data)
         # MuJoCo answers a blow-up by silently starting over.
-        if data.warning.number[mujoco.mjtWarning.mjWARN_BADQACC]:
+        if self._warnings[_BLEW_UP]:
             raise MicroduckError(
                 f"the simulation became unstable after {time_s:.2f} s. "
                 "Check the gains, the actuator fit's armature and the model."
             )
-        self._friction_nm = self._dry_friction_nm()
-        self.power.step(data.ctrl, self._friction_nm, speed_rad_s, data.qvel[dofs], self.step_s)
+        self._read_hinges()
+        self.power.step(*self._outcome, self.step_s)
 
-    def _dry_friction_nm(self) -> Array:
+    def _read_hinges(self) -> None:
         data = self.data
-        torque_nm = np.zeros(self.model.mj.nv)
-        friction_rows = slice(data.ne, data.ne + data.nf)
-        own = data.efc_type[friction_rows] == mujoco.mjtConstraint.mjCNSTR_FRICTION_DOF.value
-        torque_nm[data.efc_id[friction_rows][own]] = data.efc_force[friction_rows][own]
-        return torque_nm[self.model.motor_dofs]
+        rows = slice(data.ne, data.ne + data.nf)
+        servo_step.read_hinges(
+            self._places, self._table, data.qvel, data.efc_id[rows], data.efc_force[rows]
+        )
 
-    def _goals_for_step(self) -> Array:
+    def _mix_goals(self, end_s: float) -> None:
         """The mean goal over the coming step, so that a delay need not be whole steps."""
-        end_s = self.data.time + self.step_s
-        mean_rad = self._goals_rad
+        mean_rad, self._goals_are_mixed = self._goals_rad, False
         while self._arrivals and self._arrivals[0][0] < end_s:
             from_s, goals_rad = self._arrivals.popleft()
             share = min((end_s - from_s) / self.step_s, 1.0)
             mean_rad = mean_rad + share * (goals_rad - self._goals_rad)
-            self._goals_rad = goals_rad
-        reach_rad = self._actuator.max_target_speed_rad_s * self.step_s
-        if reach_rad < np.inf:
-            mean_rad = np.clip(mean_rad, self._slewed_rad - reach_rad, self._slewed_rad + reach_rad)
-            self._slewed_rad = mean_rad
-        return mean_rad
+            self._goals_rad, self._goals_are_mixed = goals_rad, True
+        self._table[GOAL] = mean_rad

@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 
 from microduck_core.joints import POLICY_JOINTS, Array
 from microduck_core.profile import Battery, Heat
 from microduck_sim.actuator import Actuator
+from microduck_sim.servo_step import warm
 
 # A 2S pack, taken as linear between these, as the official runtime does.
 _FULL_V, _EMPTY_V = 8.2, 6.6
@@ -50,10 +52,15 @@ class Power:
         self.ledger = Ledger(copper_j=np.zeros(servos), friction_j=np.zeros(servos))
         self.resting_v = supply_v  # with no load; it falls as the pack drains
         self.current_a = 0.0
-        self.battery, self._heat = battery, heat
+        self.battery = battery
         self.temperatures_c = np.full(servos, float(heat.ambient_c))
-        self._copper_w_per_nm2 = actuator.resistance_ohm / actuator.kt_nm_per_a**2
-        self._viscous = actuator.friction.friction_viscous
+        copper_w_per_nm2 = actuator.resistance_ohm / actuator.kt_nm_per_a**2
+        losses = (
+            copper_w_per_nm2,
+            actuator.friction.friction_viscous,
+            *msgspec.structs.astuple(heat),
+        )
+        self._losses = tuple(map(float, losses))
 
     @property
     def supply_v(self) -> float:
@@ -81,22 +88,15 @@ class Power:
         self, motor_nm: Array, friction_nm: Array, before: Array, after: Array, step_s: float
     ) -> None:
         """Account for one step, in which the motors' speeds went from `before` to `after`."""
-        speed_rad_s = (before + after) * 0.5
-        copper_j = motor_nm * motor_nm * (self._copper_w_per_nm2 * step_s)
-        friction_j = np.abs((self._viscous * after - friction_nm) * speed_rad_s) * step_s
-        supplied_j = float(copper_j.sum() + motor_nm @ speed_rad_s * step_s)
+        ledger = self.ledger
+        totals = (self.temperatures_c, ledger.copper_j, ledger.friction_j)
+        supplied_j = warm(self._losses, step_s, motor_nm, friction_nm, before, after, *totals)
         self.current_a = supplied_j / step_s / self.supply_v
         drained = self.current_a * step_s / (3600 * self.battery.capacity_ah)
         self.resting_v -= drained * (_FULL_V - _EMPTY_V)
-        heat = self._heat
-        cooling_j = (self.temperatures_c - heat.ambient_c) * (step_s / heat.resistance_k_per_w)
-        self.temperatures_c += (copper_j + friction_j - cooling_j) / heat.capacity_j_per_k
-        ledger = self.ledger
         ledger.seconds += step_s
         ledger.supplied_j += supplied_j
         ledger.peak_current_a = max(ledger.peak_current_a, self.current_a)
-        ledger.copper_j += copper_j
-        ledger.friction_j += friction_j
 
 
 def bench_supply(actuator: Actuator, supply_v: float) -> Power:

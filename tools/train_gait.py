@@ -10,22 +10,22 @@ import numpy as np
 from microduck_core.errors import InputError, exit_status_of
 
 _DUCKS = 256
-_STEPS_FROM_SCRATCH, _STEPS_FROM_A_GAIT = 16_000_000, 2_500_000
+_STEPS_FROM_SCRATCH, _STEPS_FROM_A_GAIT = 16_000_000, 2_000_000
 # Asked to travel from the start, the duck learns far more slowly. So it first learns to step.
 _TRAVEL_FROM_STEP = 1_500_000
 _TRAVEL_FULL_AT_STEP = 3_000_000
-_CRITIC_SHARE = 0.08  # of the steps, on top of them
+_CRITIC_SHARE = 0.15  # of the steps, on top of them
 _SAVE_EVERY_BATCHES = 50
 
 
 def _schedule(done: int, steps: int, from_a_gait: bool) -> tuple[float, float, float]:
     """Travel, exploration and the size of an update. The last two shrink, to settle the gait."""
     progress = done / steps
-    if from_a_gait:
-        progress = 0.65 + 0.35 * progress
+    if from_a_gait:  # larger updates undo more than they teach
+        return 1.0, 0.2 - 0.05 * progress, 0.005
     travel = (done - _TRAVEL_FROM_STEP) / (_TRAVEL_FULL_AT_STEP - _TRAVEL_FROM_STEP)
     return (
-        1.0 if from_a_gait else min(max(travel, 0.0), 1.0),
+        min(max(travel, 0.0), 1.0),
         float(np.interp(progress, (0, 0.1, 0.35, 1), (0.8, 0.7, 0.4, 0.15))),
         float(np.interp(progress, (0, 0.6, 1), (0.025, 0.02, 0.005))),
     )
@@ -77,7 +77,7 @@ def main() -> int:
     add("--out", type=Path, required=True, help="the ONNX file to write")
     add("--robot", help="train for this profile and its fit (default: both built-in robots)")
     add("--start", metavar="GAIT", help="go on from waddle, or another gait of this trainer")
-    add("--steps", type=int, help="policy steps (default: 16 million; 2.5 million with --start)")
+    add("--steps", type=int, help="policy steps (default: 16 million; 2 million with --start)")
     add("--seed", type=int, default=0)
     add("--threads", type=int, default=1, help="threads for the physics")
     add(

@@ -8,6 +8,7 @@ from microduck_bringup.commands.log_flags import add_load_flags, load_from
 from microduck_bringup.robot import checked_namespace
 from microduck_core.errors import InputError
 from microduck_core.home import virtual_link
+from microduck_core.realtime import WORLD_PRIORITY, raise_priority
 from microduck_core.stopping import StopRequest
 
 
@@ -52,6 +53,7 @@ def _bus(arguments: argparse.Namespace) -> int:
     for line in arguments.fault:
         inject(robot, line)
     with server:
+        raise_priority(WORLD_PRIORITY)
         print(f"emulating {what} at {arguments.link}; Ctrl-C stops it", flush=True)
         while not stop:
             server.serve_once()

@@ -42,7 +42,9 @@ def run(runtime: Runtime) -> None:
         server = Server(host, port, scene.port)
         runtime.log.info(f"the dashboard is at {server.url}")
         if server.is_open_to_network:
-            runtime.warn("whoever has that address can drive the duck, and it travels unencrypted")
+            runtime.log.warning(
+                "whoever has that address can drive the duck, and it travels unencrypted"
+            )
         DashboardNode(runtime, server, scene).spin()
 
 

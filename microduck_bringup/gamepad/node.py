@@ -51,10 +51,10 @@ class GamepadNode:
 
     def _on_joy(self, message: Joy) -> None:
         if (controls := self._reader.controls(message.axes, message.buttons)) is None:
-            self._log.warning(
-                f"joy ignored: {len(message.axes)} axes and {len(message.buttons)} buttons are no "
-                "known pad. Use joy's game_controller_node, or give a layout in gamepad_map",
-                throttle_duration_sec=10,
+            self._log.warning_now_and_then(
+                "joy ignored",
+                f"{len(message.axes)} axes and {len(message.buttons)} buttons are no known pad. "
+                "Use joy's game_controller_node, or give a layout in gamepad_map",
             )
             return
         mode, (state, _) = self._pilot.mode, self._client.state or ("", "")
@@ -64,12 +64,12 @@ class GamepadNode:
         for service, answer in [each for each in self._answers if each[1].done()]:
             self._answers.remove((service, answer))
             if not (reply := reply_of(answer)).success:
-                self._log.warning(f"{service} refused: {reply.message}", throttle_duration_sec=1)
+                self._log.warning_now_and_then(f"{service} refused", reply.message, 1)
 
     def _send(self, wishes: Wishes) -> None:
         for service in wishes.services:
             if (answer := self._client.ask(service)) is None:
-                self._log.warning(f"no node serves {service}", throttle_duration_sec=1)
+                self._log.warning_now_and_then(service, "no node serves it", 1)
             else:
                 self._answers = [*self._answers[-10:], (service, answer)]
         if wishes.twist is not None:
@@ -104,5 +104,5 @@ def _publish_joy(runtime: Runtime, mapping: Mapping) -> None:
             if pad and (reading := pad.read(now_s)):
                 joy.publish(Joy(axes=reading[0], buttons=reading[1]))
         except OSError:
-            runtime.warn("the pad has gone, so the walk stops")
+            runtime.log.warning("the pad has gone, so the walk stops")
             pad = None

@@ -27,7 +27,6 @@ from microduck_core.signals import (
     PlantStatus,
     Sample,
     State,
-    Targets,
 )
 
 _TILT_WORD = "tilt_"
@@ -61,12 +60,6 @@ def _joint_state(
     return message
 
 
-def sample_to_message(sample: Sample) -> JointState:
-    message = _joint_state(sample.stamp_ns, JOINTS, sample.positions_rad, sample.efforts_nm)
-    message.velocity = array("d", sample.velocities_rad_s.tolist())
-    return message
-
-
 def sample_from_message(
     message: JointState, imu: ImuSample | None, battery_v: float | None
 ) -> Sample:
@@ -88,17 +81,6 @@ def sample_from_message(
         imu=imu,
         battery_v=battery_v,
     )
-
-
-def imu_to_message(imu: ImuSample) -> Imu:
-    message = Imu()
-    set_stamp(message.header.stamp, imu.stamp_ns)
-    message.header.frame_id = TRUNK_FRAME
-    set_wxyz(message.orientation, imu.orientation)
-    set_xyz(message.angular_velocity, imu.gyro_rad_s)
-    # Marks it absent: the robot's IMU board sends no acceleration on the tick.
-    message.linear_acceleration_covariance[0] = -1.0
-    return message
 
 
 def imu_from_message(message: Imu) -> ImuSample:
@@ -158,10 +140,6 @@ def command_from_message(message: JointState) -> Command:
         stiffness,
         min(float(degrees), 180) if tilts else 0.0,
     )
-
-
-def targets_to_message(targets: Targets) -> JointState:
-    return _joint_state(targets.written_ns, JOINTS, targets.positions_rad, targets.stiffness)
 
 
 def status_to_message(status: PlantStatus) -> DiagnosticStatus:

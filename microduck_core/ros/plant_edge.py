@@ -12,12 +12,13 @@ from microduck_core.blackbox import plant_side
 from microduck_core.home import duck_key
 from microduck_core.in_force import plant_settings_text
 from microduck_core.plant_loop import PlantLoop
-from microduck_core.ros import messages, names
+from microduck_core.ros import messages, names, wire
 from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
 from microduck_core.ros.runtime import Runtime
 from microduck_core.signals import NS_PER_S, Reply, Sample, Targets
 
 _STATUS_EVERY_NS = NS_PER_S // 2
+_ANSWER_WAIT_NS = 6_000_000
 
 
 class PlantEdge:
@@ -33,7 +34,9 @@ class PlantEdge:
         read_only: bool = False,
         has_imu: bool = True,  # false where a node of its own publishes it
     ) -> None:
-        self.after_sample: Callable[[], None] | None = None
+        self.chores: list[Callable[[], None]] = []  # for after each tick, once it is answered
+        self._chores_due_ns: int | None = None
+        self._was_read = False
         self.more_diagnostics: Callable[[], list[DiagnosticStatus]] = list
         self._runtime, self._loop, self._now_ns = runtime, loop, now_ns
         self._backend, self._read_only = backend, read_only
@@ -47,7 +50,9 @@ class PlantEdge:
         self._settings = node.create_publisher(String, names.PLANT_SETTINGS, names.LATCHED)
         self._settings.publish(String(data=plant_settings_text(loop.profile, backend)))
         self._reporter = PlantDiagnostics(loop, node.get_namespace(), backend, now_ns())
-        node.create_subscription(JointState, names.JOINT_COMMANDS, self._on_command, names.RECENT)
+        node.create_subscription(
+            JointState, names.JOINT_COMMANDS, self._on_command, names.RECENT, raw=True
+        )
         node.create_subscription(
             Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
         )
@@ -59,7 +64,7 @@ class PlantEdge:
         self._logged_fault = ""
         self._rejected_commands = 0
         self._recorder = plant_side.PlantRecorder(
-            loop, duck_key(node.get_namespace()), backend, runtime.warn
+            loop, duck_key(node.get_namespace()), backend, runtime.log.warning
         )
         self._publish_status()
 
@@ -81,44 +86,64 @@ class PlantEdge:
         """Offer an action on the plant as a Trigger service."""
         self._runtime.serve(name, lambda: self._act(name, action))
 
+    def spin_once(self) -> Sample | None:
+        """Serve requests until something is due, and then do it."""
+        due_ns = self._loop.next_event_ns
+        if self._chores_due_ns is not None:
+            due_ns = min(due_ns, self._chores_due_ns)
+        self._runtime.spin_once((due_ns - self._now_ns()) / NS_PER_S)
+        return self.run_due()
+
     def run_due(self) -> Sample | None:
         """Do what the loop has due, and publish what comes of it."""
-        now_ns = self._now_ns()
-        if now_ns < self._loop.next_event_ns:
-            return None
-        recorder, guard = self._recorder, self._loop.guard
-        recorder.stage(plant_side.ON_THE_BUS)
-        sample = self._loop.run_due(now_ns)
-        recorder.stage(plant_side.PUBLISHING)
-        if sample is not None:
-            recorder.note_sample(sample)
-            recorder.note_changes()
-        if self._headline() != self._reported or now_ns >= self._status_due_ns:
+        now_ns, recorder, sample = self._now_ns(), self._recorder, None
+        if now_ns >= self._loop.next_event_ns:
+            recorder.stage(plant_side.ON_THE_BUS)
+            is_tick, sample = now_ns >= self._loop.next_tick_ns, self._loop.run_due(now_ns)
+            recorder.stage(plant_side.PUBLISHING)
+            if self._headline() != self._reported:
+                self._publish_status()
+            if sample is not None:
+                self._publish(sample)
+                recorder.note_sample(sample)
+            if is_tick:
+                # Python does one thing at a time, so the rest waits for the policy's answer.
+                waits = (
+                    sample is not None
+                    and self._loop.guard.is_commanded
+                    and self._chores_due_ns is None
+                )
+                self._chores_due_ns = self._now_ns() + _ANSWER_WAIT_NS if waits else 0
+                self._was_read = sample is not None
+        if self._chores_due_ns is not None and now_ns >= self._chores_due_ns:
+            self._chores_due_ns = None
+            self._do_chores(now_ns)
+        recorder.stage(plant_side.WAITING)
+        return sample
+
+    def _do_chores(self, now_ns: int) -> None:
+        guard = self._loop.guard
+        self._recorder.stage(plant_side.SLOW_READ)
+        for chore in self.chores if self._was_read else ():
+            chore()
+        self._recorder.stage(plant_side.PUBLISHING)
+        self._recorder.note_changes()
+        if now_ns >= self._status_due_ns:
             self._publish_status()
-        if sample is not None:
-            self._publish(sample)
-            if self.after_sample is not None:
-                recorder.stage(plant_side.SLOW_READ)
-                self.after_sample()
-                recorder.stage(plant_side.PUBLISHING)
         if guard.rejected_commands > self._rejected_commands:
             self._rejected_commands = guard.rejected_commands
-            self._runtime.log.warning(
-                f"command rejected: {guard.last_rejection}", throttle_duration_sec=5
-            )
+            self._runtime.log.warning_now_and_then("command rejected", guard.last_rejection)
         if now_ns - self._reporter.reported_ns >= NS_PER_S:
             statuses = [*self._reporter.report(now_ns), *self.more_diagnostics()]
             self._diagnostics.publish(diagnostics_message(now_ns, statuses))
-        recorder.stage(plant_side.WAITING)
-        return sample
 
     def _publish(self, sample: Sample) -> None:
         # The policy runs when the joints arrive, so they go last.
         if sample.battery_v is not None:
             self._battery.publish(messages.battery_to_message(sample.stamp_ns, sample.battery_v))
         if sample.imu is not None and self._imu is not None:
-            self._imu.publish(messages.imu_to_message(sample.imu))
-        self._joint_states.publish(messages.sample_to_message(sample))
+            self._imu.publish(wire.imu_bytes(sample.imu))
+        self._joint_states.publish(wire.sample_bytes(sample))
 
     def _act(self, name: str, action: Callable[[int], Reply]) -> Reply:
         reply = action(self._now_ns())
@@ -133,18 +158,20 @@ class PlantEdge:
         response.success, response.message = self._act(names.TORQUE, action)
         return response
 
-    def _on_command(self, message: JointState) -> None:
-        self._loop.submit(messages.command_from_message(message), self._now_ns())
+    def _on_command(self, data: bytes) -> None:
+        self._loop.submit(wire.command_in(data), self._now_ns())
+        if self._chores_due_ns is not None:
+            self._chores_due_ns = 0
 
     def _on_delay_range(self, message: Float64MultiArray) -> None:
         try:
             self._loop.guard.hold.wanted = messages.delay_range_from_message(message)
         except ValueError as error:
-            self._runtime.log.warning(f"delay_range ignored: {error}", throttle_duration_sec=5)
+            self._runtime.log.warning_now_and_then("delay_range ignored", error)
 
     def _publish_targets(self, targets: Targets) -> None:
         if self._targets.get_subscription_count():
-            self._targets.publish(messages.targets_to_message(targets))
+            self._targets.publish(wire.targets_bytes(targets))
 
     def _headline(self) -> tuple[object, ...]:
         """What the supervisor must hear of at once."""

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -19,8 +19,10 @@ from std_srvs.srv import Trigger
 from microduck_core.errors import InputError
 from microduck_core.layers import describe
 from microduck_core.profile import Profile, load_profile
+from microduck_core.realtime import Housekeeper, raise_priority
 from microduck_core.role_lock import already_running, sole_role
 from microduck_core.ros import names
+from microduck_core.ros.log import ROS_ARGUMENTS, Log
 from microduck_core.ros.transport import udp_only
 from microduck_core.signals import Reply
 from microduck_core.stopping import StopRequest
@@ -42,7 +44,7 @@ class Runtime:
     def __init__(self, node: Node, stop: StopRequest) -> None:
         self.node = node
         self.stop = stop
-        self.log: Any = node.get_logger()
+        self.log = Log(node.get_logger())
         self.executor = _Executor()
         self.executor.add_node(node)
 
@@ -76,8 +78,13 @@ class Runtime:
                 raise already_running(role, namespace, "on another machine")
             yield
 
-    def warn(self, text: str) -> None:
-        self.log.warning(text)
+    def begin_ticking(self, priority: int | None) -> Housekeeper:
+        """Call when start-up is over. None is for a loop that never waits."""
+        if priority is not None and not raise_priority(priority):
+            self.log.info(
+                "running without real-time priority; docs/robot-computer.md says how to allow it"
+            )
+        return Housekeeper()
 
     def _hears(self, role: str) -> bool:
         heard: list[object] = []
@@ -105,7 +112,10 @@ def ros_runtime(
         raise InputError(f"ROS_DOMAIN_ID is '{domain_id}'. Set it to 0 to {_MAX_DOMAIN_ID}.")
     try:
         # rclpy's own handlers would shut ROS down before a node could send its last message.
-        rclpy.init(args=[name, *ros_arguments], signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(
+            args=[name, *ROS_ARGUMENTS, *ros_arguments],
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
     except RuntimeError as error:
         raise InputError(f"ROS could not start: {error}. Check the ROS arguments.") from error
     try:
@@ -115,6 +125,7 @@ def ros_runtime(
         try:
             yield runtime
         finally:
+            runtime.log.close()
             runtime.executor.shutdown()
             runtime.node.destroy_node()
     finally:

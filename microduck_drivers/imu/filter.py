@@ -1,12 +1,13 @@
 """From a chip's readings to trunk-frame samples, leaving out what cannot be true."""
 
 import math
+import operator
 from dataclasses import dataclass
 
 import numpy as np
 
 from microduck_core import rotations
-from microduck_core.joints import TICK_S, Array
+from microduck_core.joints import TICK_S
 from microduck_core.signals import NS_PER_S, ImuSample
 from microduck_core.wiring import Imu
 from microduck_drivers.imu.reading import ChipReading
@@ -32,13 +33,16 @@ class ImuFilter:
         self.rejections = Rejections()
         self.trouble = "the IMU has not been read yet"
         mount = np.array(imu.mount) / math.hypot(*imu.mount)
-        self._unmount, self._to_trunk = rotations.inverse(mount), rotations.to_matrix(mount)
-        self._bias_rad_s, self._max_jump_deg = np.array(imu.gyro_bias_rad_s), imu.max_jump_deg
+        self._unmount, self._to_trunk = (
+            rotations.inverse(mount).tolist(),
+            rotations.to_matrix(mount).tolist(),
+        )
+        self._bias_rad_s, self._max_jump_deg = imu.gyro_bias_rad_s, imu.max_jump_deg
         self._frozen_ns = round(imu.frozen_s * NS_PER_S)
         self._reading: ChipReading | None = None
         self._sample: ImuSample | None = None
         self._changed_ns = self._agreed_ns = self._sound_readings = 0
-        self._spike_rad_s: Array | None = None
+        self._spike_rad_s: list[float] | None = None
 
     def accept(self, reading: ChipReading, stamp_ns: int) -> ImuSample | None:
         """None means that there is no sample to pass on, and `trouble` then says why."""
@@ -57,12 +61,11 @@ class ImuFilter:
                 return None
             return ImuSample(stamp_ns, last.orientation, last.gyro_rad_s)
         self._reading, self._changed_ns = reading, stamp_ns
+        x, y, z = map(operator.sub, reading.gyro_rad_s, self._bias_rad_s)
         sample = self._checked(
-            ImuSample(
-                stamp_ns,
-                rotations.multiply(np.array(reading.quaternion) / length, self._unmount),
-                self._to_trunk @ (reading.gyro_rad_s - self._bias_rad_s),
-            )
+            stamp_ns,
+            rotations.product([part / length for part in reading.quaternion], self._unmount),
+            [a * x + b * y + c * z for a, b, c in self._to_trunk],
         )
         if sample is None:
             return self._refuse("the IMU's gyro sends spikes")
@@ -77,31 +80,34 @@ class ImuFilter:
         self.trouble = trouble
         return None
 
-    def _checked(self, new: ImuSample) -> ImuSample | None:
+    def _checked(
+        self, stamp_ns: int, orientation: tuple[float, ...], gyro: list[float]
+    ) -> ImuSample | None:
         last, spike_rad_s, self._spike_rad_s = self._sample, self._spike_rad_s, None
-        gap_s = math.inf if last is None else (new.stamp_ns - last.stamp_ns) / NS_PER_S
+        gap_s = math.inf if last is None else (stamp_ns - last.stamp_ns) / NS_PER_S
         if last is None or gap_s > _MAX_BRIDGE_S or self._sound_readings < _WARM_UP_READINGS:
-            self._agreed_ns = new.stamp_ns
-            return new
+            self._agreed_ns = stamp_ns
+            return ImuSample(stamp_ns, np.array(orientation), np.array(gyro))
+        last_orientation, last_gyro = last.orientation.tolist(), last.gyro_rad_s.tolist()
 
-        def turned_by(gyro_rad_s: Array) -> Array:
-            turn = rotations.from_rotation_vector(gyro_rad_s * gap_s)
-            return rotations.multiply(last.orientation, turn)
+        def turned_if_it_ends_at(end_gyro: list[float]) -> tuple[float, ...]:
+            turns_rad = [(a + b) / 2 * gap_s for a, b in zip(last_gyro, end_gyro, strict=True)]
+            return rotations.product(last_orientation, rotations.turn_by(*turns_rad))
 
-        expected = turned_by((last.gyro_rad_s + new.gyro_rad_s) / 2)
-        jump_deg = rotations.angle_between_deg(expected, new.orientation)
-        if math.dist(new.gyro_rad_s, last.gyro_rad_s) > _SPIKE_RAD_S:
-            repeated = (
-                spike_rad_s is not None and math.dist(new.gyro_rad_s, spike_rad_s) <= _SPIKE_RAD_S
-            )
-            steady_deg = rotations.angle_between_deg(turned_by(last.gyro_rad_s), new.orientation)
+        expected = turned_if_it_ends_at(gyro)
+        jump_deg = rotations.angle_between_deg(expected, orientation)
+        if math.dist(gyro, last_gyro) > _SPIKE_RAD_S:
+            repeated = spike_rad_s is not None and math.dist(gyro, spike_rad_s) <= _SPIKE_RAD_S
+            steady_deg = rotations.angle_between_deg(turned_if_it_ends_at(last_gyro), orientation)
             if steady_deg < jump_deg and not repeated:
                 self.rejections.gyro_spikes += 1
-                self._spike_rad_s = new.gyro_rad_s
+                self._spike_rad_s = gyro
                 return None
+
         allowed_deg = self._max_jump_deg + _DOUBT_DEG_S * max(gap_s - TICK_S, 0)
-        if jump_deg > allowed_deg and new.stamp_ns - self._agreed_ns < _TRUST_THE_CHIP_AFTER_NS:
+        if jump_deg > allowed_deg and stamp_ns - self._agreed_ns < _TRUST_THE_CHIP_AFTER_NS:
             self.rejections.attitude_jumps += 1
-            return ImuSample(new.stamp_ns, expected, new.gyro_rad_s)
-        self._agreed_ns = new.stamp_ns
-        return new
+            orientation = expected
+        else:
+            self._agreed_ns = stamp_ns
+        return ImuSample(stamp_ns, np.array(orientation), np.array(gyro))

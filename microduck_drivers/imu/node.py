@@ -9,7 +9,7 @@ from sensor_msgs.msg import Imu
 
 from microduck_core.clock import wall_clock
 from microduck_core.errors import MicroduckError
-from microduck_core.ros import messages, names
+from microduck_core.ros import names, wire
 from microduck_core.ros.diagnostics import diagnostic, diagnostics_message, name_prefix
 from microduck_core.ros.runtime import Runtime
 from microduck_core.signals import NS_PER_S
@@ -41,7 +41,7 @@ def run(runtime: Runtime) -> None:
                 with open_chip(profile.imu, device or profile.imu.device) as chip:
                     node.stream(chip)
         except MicroduckError as error:
-            runtime.log.error(str(error), throttle_duration_sec=10)
+            runtime.log.warning_now_and_then("the IMU cannot be read", error, 10)
             node.report(str(error))
         time.sleep(_RETRY_S)
 
@@ -63,7 +63,7 @@ class ImuNode:
             due_ns = max(due_ns + _PERIOD_NS, now_ns)
             reading = chip.read()
             if reading and (sample := self._filter.accept(reading, now_ns)):
-                self._imu.publish(messages.imu_to_message(sample))
+                self._imu.publish(wire.imu_bytes(sample))
                 sound_ns = now_ns
             trouble = "" if sound_ns == now_ns or not reading else self._filter.trouble
             if now_ns - sound_ns > _RESTART_AFTER_NS:

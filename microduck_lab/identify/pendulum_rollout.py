@@ -3,15 +3,14 @@
 import math
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
 from microduck_core.joints import Array
 from microduck_lab.identify.servo_log import ServoLog
 from microduck_lab.series import held_means
 from microduck_sim.actuator import PLAY_ARMATURE_KG_M2, PLAY_DAMPING_NM_S, Actuator
+from microduck_sim.servo_step import Numbers, budget_nm, compiled, motor_volts, numbers_of
 
-_Numbers = tuple[float, ...]
 _STEP_S, _FINE_STEP_S = 0.005, 0.0025
 _FINE_ABOVE_HZ = 300
 _SLACK_RAD = 0.02  # a load that hangs nearer to zero than this may lie anywhere in the gap
@@ -44,42 +43,32 @@ class Rollouts:
     def positions_rad(
         self, actuator: Actuator, backlash_rad: float, offset_rad: float, supply_ohm: float
     ) -> Array:
-        *motor, friction = vars(actuator).values()
-        servo = tuple(map(float, (*motor, backlash_rad, offset_rad, supply_ohm)))
-        positions_rad: Array = _roll(servo, tuple(vars(friction).values()), *self._inputs)
+        rig = (float(backlash_rad), float(offset_rad), float(supply_ohm))
+        positions_rad: Array = _roll(*numbers_of(actuator), rig, *self._inputs)
         return positions_rad
 
     def by_log(self, values: Array) -> list[Array]:
         return np.split(values, np.cumsum([len(times_s) for times_s in self.times_s])[:-1])
 
 
-@numba.njit(cache=True, error_model="numpy", fastmath={"arcp", "contract"})
-def _budget_nm(friction: _Numbers, motor_nm: float, load_nm: float, speed_rad_s: float) -> float:
-    """`Friction.budget_nm`, for one servo."""
-    base, _, stribeck, stribeck_rad_s, alpha = friction[:5]
-    motor, load, motor_slow, load_slow, motor_squared, load_squared = friction[5:]
-    budget_nm: float = base + abs(load * load_nm - motor * motor_nm)
-    slow_nm = stribeck + abs(load_slow * load_nm - motor_slow * motor_nm)
-    if motor_nm * load_nm < 0:
-        is_driving = abs(motor_nm) > abs(load_nm)
-        slow_nm += load_squared * load_nm**2 if is_driving else motor_squared * motor_nm**2
-    if slow_nm and speed_rad_s:
-        slow_nm *= math.exp(-(min(abs(speed_rad_s / stribeck_rad_s) ** alpha, 50.0)))
-    return float(budget_nm + slow_nm)
-
-
-@numba.njit(cache=True)
+@compiled
 def _less_friction(impulse: float, budget: float) -> float:
     return impulse - min(max(impulse, -budget), budget)
 
 
-@numba.njit(cache=True, error_model="numpy", fastmath={"arcp", "contract"})
+@compiled
 def _roll(
-    servo: _Numbers, friction: _Numbers, rigs: Array, goals: Array, gains: Array, times_s: Array
+    motor: Numbers,
+    friction: Numbers,
+    others: Numbers,
+    rigs: Array,
+    goals: Array,
+    gains: Array,
+    times_s: Array,
 ) -> Array:
     """Leapfrog steps of the motor's hinge and the backlash's, with the damping taken mid-step."""
-    kt, ohm, armature, duty_per_rad, max_duty, slew_rad_s, delay_s, max_a = servo[:8]
-    backlash_rad, offset_rad, supply_ohm = servo[8:]
+    kt, ohm, armature, _, _, slew_rad_s, delay_s, _ = motor
+    backlash_rad, offset_rad, supply_ohm = others
     positions_rad = np.empty(len(times_s))
     first_step = sample = 0
     for rig in rigs:
@@ -94,14 +83,12 @@ def _roll(
             goal = goals[row] + share * (goals[row + 1] - goals[row])
             aim = min(max(goal, aim - slew_rad_s * dt), aim + slew_rad_s * dt)
             gain = gains[first_step + step]
-            volts = (aim - angle) * gain * duty_per_rad * supply_v
-            volts = min(max(volts, kt * speed - ohm * max_a), kt * speed + ohm * max_a)
-            volts = min(max(volts, -max_duty * supply_v), max_duty * supply_v)
+            volts = motor_volts(motor, aim - angle, speed, gain, supply_v)
             # The supply carries the motor's current for the duty's share of the time.
             nm_per_v = kt / (ohm + (volts / supply_v) ** 2 * supply_ohm) * (gain > 0)
             push_nm, emf = volts * nm_per_v, kt * nm_per_v
             load_nm = -level_nm * math.sin(angle + offset_rad)
-            budget = _budget_nm(friction, push_nm - emf * speed, load_nm, speed) * dt
+            budget = budget_nm(friction, push_nm - emf * speed, load_nm, speed) * dt
 
             damping = (emf + friction[1]) * dt / 2
             whole_inertia = inertia + armature + damping

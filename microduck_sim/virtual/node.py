@@ -1,12 +1,12 @@
 """The virtual robot as a node, which adds ground_truth and sim/reset."""
 
-import gc
 from contextlib import ExitStack
 from pathlib import Path
 
 from microduck_core.clock import wall_clock
 from microduck_core.errors import InputError
 from microduck_core.joints import TICK_NS
+from microduck_core.realtime import WORLD_PRIORITY
 from microduck_core.ros import names
 from microduck_core.ros.runtime import Runtime
 from microduck_core.signals import Reply
@@ -36,7 +36,7 @@ def run(runtime: Runtime) -> None:
         runtime.serve(names.SIM_RESET, stand_up)
         server = stack.enter_context(Server(robot, Path(link)))
         runtime.log.info(f"emulating the {profile.name} robot at {link}")
-        gc.freeze()  # keeps start-up's objects out of every later collection
+        housekeeper = runtime.begin_ticking(WORLD_PRIORITY)
         published_ns = 0
         while not runtime.stop:
             server.serve_once()
@@ -45,3 +45,4 @@ def run(runtime: Runtime) -> None:
                 published_ns = now_ns()
                 truth.publish(published_ns)
                 runtime.spin_once(0)
+                housekeeper.tidy()

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import Imu, JointState
 
-from microduck_core.ros import messages
-from microduck_core.signals import DelayFigures, PlantStatus
+from microduck_core.ros import messages, wire
+from microduck_core.signals import Command, DelayFigures, PlantStatus
 from support.samples import make_sample
 
 SAMPLE = make_sample(1_798_000_000_123_456_789, np.arange(15), -np.arange(15), 20, (1, 2, 3))
@@ -15,10 +17,10 @@ def over_the_wire(message):
 
 
 def test_a_sample_survives_the_wire_with_its_joints_in_any_order():
-    message = over_the_wire(messages.sample_to_message(SAMPLE))
+    message = deserialize_message(wire.sample_bytes(SAMPLE), JointState)
     for values in (message.name, message.position, message.velocity):
         values.reverse()
-    imu = messages.imu_from_message(over_the_wire(messages.imu_to_message(SAMPLE.imu)))
+    imu = messages.imu_from_message(deserialize_message(wire.imu_bytes(SAMPLE.imu), Imu))
     sample = messages.sample_from_message(message, imu, None)
     assert sample.stamp_ns == imu.stamp_ns == SAMPLE.stamp_ns
     assert np.array_equal(sample.positions_rad, SAMPLE.positions_rad)
@@ -28,7 +30,7 @@ def test_a_sample_survives_the_wire_with_its_joints_in_any_order():
 
 
 def test_a_missing_joint_is_named():
-    message = messages.sample_to_message(SAMPLE)
+    message = deserialize_message(wire.sample_bytes(SAMPLE), JointState)
     message.name[3] = "knee"
     with pytest.raises(ValueError, match="lacks left_knee"):
         messages.sample_from_message(message, None, None)
@@ -59,3 +61,47 @@ def test_a_status_survives_the_wire():
     )
     message = over_the_wire(messages.status_to_message(status))
     assert messages.status_from_message(message) == status
+
+
+def test_our_own_packing_and_rclpys_read_each_other():
+    command = Command(12_345_678_901, JOINTS, np.arange(15) / 7, np.arange(15) / 3)
+    theirs = deserialize_message(wire.command_to_publish(command), JointState)
+    assert theirs == messages.command_to_message(command)
+    tilting = replace(command, tilt_deg=100)
+    for sent, data in (
+        (command, wire.command_to_publish(command)),
+        (tilting, serialize_message(wire.command_to_publish(tilting))),
+    ):
+        found = wire.command_in(data)
+        assert (found.stamp_ns, found.joints, found.tilt_deg) == (
+            sent.stamp_ns,
+            JOINTS,
+            sent.tilt_deg,
+        )
+        assert (found.positions_rad.tolist(), found.stiffness.tolist()) == (
+            list(theirs.position),
+            list(theirs.effort),
+        )
+
+    state = deserialize_message(wire.sample_bytes(SAMPLE), JointState)
+    state.header.frame_id = "another layout"
+    for data in (wire.sample_bytes(SAMPLE), serialize_message(state)):
+        stamp_ns, *columns = wire.joints_in(data)
+        assert stamp_ns == SAMPLE.stamp_ns
+        assert np.array_equal(
+            columns, [SAMPLE.positions_rad, SAMPLE.velocities_rad_s, SAMPLE.efforts_nm]
+        )
+
+    imu = deserialize_message(wire.imu_bytes(SAMPLE.imu), Imu)
+    assert (imu.header.frame_id, imu.linear_acceleration_covariance[0]) == ("trunk", -1)
+    imu.header.frame_id = "imu_link"
+    for found in map(wire.imu_in, (wire.imu_bytes(SAMPLE.imu), serialize_message(imu))):
+        assert np.array_equal(found.orientation, SAMPLE.imu.orientation)
+        assert np.array_equal(found.gyro_rad_s, SAMPLE.imu.gyro_rad_s)
+
+
+def test_a_command_with_velocities_and_no_effort_is_not_taken_for_our_layout():
+    message = JointState(name=JOINTS, position=[0.1] * 15, velocity=[0.2] * 15)
+    data = wire.sample_bytes(SAMPLE)
+    assert wire.command_in(serialize_message(message)).stiffness.tolist() == [1] * 15
+    assert wire.command_in(data).stiffness.tolist() == SAMPLE.efforts_nm.tolist()

@@ -10,8 +10,8 @@ from microduck_core.pendulum import Pendulum
 from microduck_core.profile import load_profile
 from microduck_lab.identify.bam_logs import bam_log_text
 from microduck_lab.identify.parameters import bandwidth_hz
-from microduck_lab.identify.pendulum_rollout import _budget_nm
 from microduck_sim.bam_file import actuator_from, load_actuator, read_fit
+from microduck_sim.servo_step import budget_nm, motor_volts, numbers_of
 from support.command import in_process
 from support.paths import BENCH, needs_bench
 from support.servo_logs import SIMPLE, made_log, write_csv
@@ -35,11 +35,18 @@ def write_logs(folder, document, gains=(100, 200, 600)):
     return folder
 
 
-def test_the_compiled_friction_is_the_simulators():
-    friction = load_actuator("xl330_refit").friction
+def test_the_compiled_servo_is_the_one_that_the_flock_runs():
+    servo = actuator_from(read_fit("xl330_refit") | {"max_current": 1.0})
+    figures, friction = numbers_of(servo)
+    kt, ohm = figures[:2]
     for motor, load, speed in np.random.default_rng(0).normal(0, 0.4, (100, 3)):
-        compiled = _budget_nm(tuple(vars(friction).values()), motor, load, speed)
-        assert compiled == pytest.approx(friction.budget_nm(motor, load, speed))
+        assert budget_nm(friction, motor, load, speed) == pytest.approx(
+            servo.friction.budget_nm(motor, load, speed)
+        )
+        volts = motor_volts(figures, load, speed, 800.0, 7.4)
+        assert (volts - kt * speed) * kt / ohm == pytest.approx(
+            servo.torque_nm(load, speed, 800, 7.4)
+        )
 
 
 def test_a_single_step_gives_a_bandwidth_and_neither_friction_nor_inertia(tmp_path, capsys):

@@ -17,7 +17,7 @@ _BUILT_IN = (
     ("hd1910", "hd1910"),
     ("hd1910", "hd1910_luwu"),
 )
-_DRAWS = 16
+_DRAWS = 8
 _LEAST_BACKLASH_DEG = 0.05  # a flock reads its loads at the backlash hinges
 _SUPPLY_SPREAD_V = 0.8
 

@@ -1,0 +1,57 @@
+import argparse
+import sys
+
+import numpy as np
+
+from benchmarks.budget import __doc__ as summary
+from benchmarks.budget.bus import bus_cost_ms
+from benchmarks.budget.simulation import walk_cost_ms
+from benchmarks.budget.tick import Cost, echo_cost, stack_cost
+from microduck_core.discovery import set_discovery_range
+from microduck_core.errors import exit_status_of
+from microduck_core.profile import BUILT_IN_ROBOTS
+
+_PARTS = ("tick", "bus", "simulation")
+
+
+def row(measure: str, ours: float, baseline: float, unit: str) -> None:
+    print(
+        f"| {measure} | {ours:.3g} {unit} | {baseline:.3g} {unit} | {ours / baseline:.2f} |",
+        flush=True,
+    )
+
+
+def tick_rows(robot: str, seconds: float, rounds: int) -> None:
+    # In turns, because a shared machine's speed drifts.
+    runs = [
+        (echo_cost(seconds), stack_cost(robot, seconds, False), stack_cost(robot, seconds, True))
+        for _ in range(rounds)
+    ]
+    echo, alone, heard = (Cost(*figures) for figures in np.median(runs, axis=0))
+    row("CPU while walking", alone.cpu_percent, echo.cpu_percent, "%")
+    row("CPU with every topic heard", heard.cpu_percent, echo.cpu_percent, "%")
+    row("read to command, median", heard.median_ms, echo.median_ms, "ms")
+    row("read to command, p99", heard.p99_ms, echo.p99_ms, "ms")
+    row("memory", heard.memory_mb, echo.memory_mb, "MB")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    set_discovery_range(network=False)
+    print("| Measure | Ours | Baseline | Ratio |\n|---|---|---|---|")
+    if "tick" in arguments.only:
+        tick_rows(arguments.robot, arguments.seconds, arguments.rounds)
+    for robot in BUILT_IN_ROBOTS if "bus" in arguments.only else ():
+        row(f"one read and write, `{robot}`", *bus_cost_ms(robot), "ms")
+    if "simulation" in arguments.only:
+        ours_ms, bam_ms, rollout_ms = walk_cost_ms()
+        row("a simulated walk", ours_ms, bam_ms, "ms")
+        row("the same by `rollout`", rollout_ms, bam_ms, "ms")
+    return 0
+
+
+parser = argparse.ArgumentParser(description=summary)
+parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
+parser.add_argument("--robot", default="official")
+parser.add_argument("--seconds", type=float, default=15, help="of each run of the nodes")
+parser.add_argument("--rounds", type=int, default=3, help="of those runs; the median counts")
+sys.exit(exit_status_of(lambda: main(parser.parse_args()), "budget"))

@@ -1,0 +1,123 @@
+"""A long walk on the virtual bus, with recording, bus errors and the default limits.
+
+python -m benchmarks.soak [--minutes 30] [--one-core] [--flood] [--swap FILE]
+"""
+
+import argparse
+import contextlib
+import itertools
+import os
+import subprocess
+import sys
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from benchmarks.stack import Stack, Up, stack
+from microduck_core.errors import exit_status_of
+from microduck_core.home import home_folder, virtual_link
+from microduck_core.joints import RATE_HZ
+from microduck_core.ros import names
+from microduck_lab.bags.reader import Bag
+from microduck_lab.bags.upkeep import bag_facts
+from microduck_sim.virtual.control import send_fault
+
+_SPEEDS_M_S = (0.2, 0.1, 0.0, -0.1, 0.15, 0.0)
+_STRETCH_S = 10
+_FAULTS = ("corrupt left_knee 0.005", "drop right_ankle 0.002", "short imu 0.002")
+_FULL_PACK = "extends: official\nsimulation: {supply_v: 8.0}"
+_FLOOD = """
+import sys, time, rclpy
+from geometry_msgs.msg import Twist, Vector3
+rclpy.init()
+publisher = rclpy.create_node("flood", namespace=sys.argv[1]).create_publisher(Twist, "cmd_vel", 1)
+start_s, sent = time.monotonic(), 0
+while True:
+    publisher.publish(Twist(linear=Vector3(x=0.2)))
+    sent += 1
+    time.sleep(max(start_s + sent / 2000 - time.monotonic(), 0))
+    if sent % 40000 == 0:
+        print(f"flooding at {sent / (time.monotonic() - start_s):.0f} Hz", flush=True)
+"""
+
+
+def memory_mb(up: Up) -> list[float]:
+    return [up.node(name).memory_info().rss / 1e6 for name in ("driver", "policy", "recorder")]
+
+
+def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
+    loop: list[dict[str, str]] = []
+
+    def note(report: DiagnosticArray) -> None:
+        status = report.status[0]
+        loop.append({"message": status.message, **{pair.key: pair.value for pair in status.values}})
+
+    duck.client.runtime.node.create_subscription(
+        DiagnosticArray, names.DIAGNOSTICS, note, names.RECENT
+    )
+    is_up = duck.walk(0, 3)
+    loop[:-1], started_s, memories_mb = [], time.monotonic(), []
+    for vx_m_s in itertools.islice(
+        itertools.cycle(_SPEEDS_M_S), round(given.minutes * 60 / _STRETCH_S)
+    ):
+        if not (is_up := is_up and duck.walk(None if given.flood else vx_m_s, _STRETCH_S)):
+            break
+        memories_mb.append(memory_mb(up))
+        if given.swap:
+            print(duck.client.swap_gait(given.swap, 10).message)
+    ticks = (time.monotonic() - started_s) * RATE_HZ
+    missed, lost = (
+        int(loop[-1][key]) - int(loop[0][key]) for key in ("missed_ticks", "lost_reads")
+    )
+    print(f"{ticks / RATE_HZ / 60:.1f} minutes, ending in {duck.state}")
+    print(f"{missed} ticks missed ({missed / ticks:.3%}), {lost} reads lost ({lost / ticks:.3%})")
+    print(f"slowest second: {min(float(each['rate_hz']) for each in loop):.1f} Hz")
+    print(f"the loop reported: {sorted({each['message'] for each in loop})}")
+    for label, index in (
+        ("a tenth", len(memories_mb) // 10),
+        ("half", len(memories_mb) // 2),
+        ("the end", -1),
+    ):
+        for driver, policy, recorder in memories_mb[index:][:1]:
+            print(
+                f"MB at {label}: driver {driver:.1f}, policy {policy:.1f}, recorder {recorder:.1f}"
+            )
+    return is_up
+
+
+def soak(given: argparse.Namespace) -> int:
+    with stack() as duck, contextlib.ExitStack() as cleanup:
+        namespace, bag = duck.client.runtime.node.get_namespace(), home_folder() / "bag"
+        core = str(min(os.sched_getaffinity(0)))
+        confined = ["taskset", "--cpu-list", core] * given.one_core
+        duck.client.runtime.node.destroy_subscription(duck.truth_subscription)
+        (robot := home_folder() / "full.yaml").write_text(_FULL_PACK)
+        up = duck.up(
+            "--robot", str(robot), "--backend", "virtual", "--record", str(bag), inside=confined
+        )
+        duck.seconds_until(
+            lambda: up.said("recording to") and duck.state.startswith("relaxed: torque")
+        )
+        others = [[*confined, sys.executable, "-c", "while True: pass"]] * given.one_core
+        for command in others + [[sys.executable, "-c", _FLOOD, namespace]] * given.flood:
+            cleanup.callback(cleanup.enter_context(subprocess.Popen(command)).kill)
+        for fault in _FAULTS:
+            send_fault(virtual_link(namespace), fault)
+        duck.seconds_until(lambda: duck.client.call(names.ENABLE, 10).success)
+        print(f"real-time priority: {not up.said('without real-time')}")
+        is_up = walk(duck, up, given)
+        up.close()
+        facts = bag_facts(Bag(bag))
+        megabytes = sum(file.stat().st_size for file in bag.iterdir()) / 1e6
+        print(f"bag: {facts['messages']} messages, {megabytes:.0f} MB, damage {facts['damage']}")
+    return 0 if is_up else 1
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--one-core", action="store_true", help="which a busy process shares")
+    parser.add_argument("--flood", action="store_true", help="cmd_vel at 2 kHz")
+    parser.add_argument("--swap", metavar="FILE", help="swap to this gait every ten seconds")
+    arguments = parser.parse_args()
+    sys.exit(exit_status_of(lambda: soak(arguments), "soak"))

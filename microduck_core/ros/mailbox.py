@@ -1,0 +1,25 @@
+"""A subscription that is looked into, and never wakes its node."""
+
+from typing import Any
+
+from rclpy.node import Node
+
+from microduck_core.ros import names
+
+
+class Mailbox:
+    """It holds the newest message. However fast they come, each look costs the same."""
+
+    def __init__(self, node: Node, kind: type, topic: str, *, raw: bool = False) -> None:
+        self._kind, self._raw = kind, raw
+        self._subscription = node.create_subscription(kind, topic, lambda _: None, names.NEWEST)
+        # rclpy has no public way to keep a subscription from the executor.
+        node._subscriptions.remove(self._subscription)
+
+    def take(self) -> Any:
+        """None if nothing has come since the last look."""
+        taken = self._subscription.handle.take_message(self._kind, self._raw)
+        return taken and taken[0]
+
+    def close(self) -> None:
+        self._subscription.destroy()

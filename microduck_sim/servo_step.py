@@ -1,0 +1,118 @@
+"""One physics step's work for the servos, compiled: as numpy calls it costs more than MuJoCo's."""
+
+import math
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from microduck_core.joints import Array
+from microduck_sim.actuator import Actuator
+
+Numbers = tuple[float, ...]
+compiled = numba.njit(cache=True, error_model="numpy", fastmath={"arcp", "contract"})
+# Rows of the table that holds a value for each servo.
+ROWS = GOAL, SLEWED, GAIN, JAM, FRICTION, SPEED_BEFORE, SPEED_AFTER = range(7)
+
+
+def numbers_of(actuator: Actuator) -> tuple[Numbers, Numbers]:
+    """The motor's figures and the friction's, in the order of their fields."""
+    *motor, friction = vars(actuator).values()
+    return tuple(map(float, motor)), tuple(map(float, vars(friction).values()))
+
+
+@compiled
+def budget_nm(friction: Numbers, motor_nm: float, load_nm: float, speed_rad_s: float) -> float:
+    """`Friction.budget_nm`, for one servo."""
+    base, _, stribeck, stribeck_rad_s, alpha = friction[:5]
+    motor, load, motor_slow, load_slow, motor_squared, load_squared = friction[5:]
+    sliding_nm = base + abs(load * load_nm - motor * motor_nm)
+    slow_nm = stribeck + abs(load_slow * load_nm - motor_slow * motor_nm)
+    if motor_nm * load_nm < 0:
+        is_driving = abs(motor_nm) > abs(load_nm)
+        slow_nm += load_squared * load_nm**2 if is_driving else motor_squared * motor_nm**2
+    if slow_nm and speed_rad_s:
+        slow_nm *= math.exp(-(min(abs(speed_rad_s / stribeck_rad_s) ** alpha, 50.0)))
+    return sliding_nm + slow_nm
+
+
+@compiled
+def motor_volts(
+    motor: Numbers, error_rad: float, speed_rad_s: float, gain: float, supply_v: float
+) -> float:
+    """The firmware's part of `Actuator.torque_nm`, for one servo."""
+    kt, ohm, _, duty_per_rad, max_duty, _, _, max_a = motor
+    volts = error_rad * gain * duty_per_rad * supply_v
+    volts = min(max(volts, kt * speed_rad_s - ohm * max_a), kt * speed_rad_s + ohm * max_a)
+    return min(max(volts, -max_duty * supply_v), max_duty * supply_v)
+
+
+@compiled
+def drive(
+    motor: Numbers,
+    friction: Numbers,
+    supply_v: float,
+    step_s: float,
+    places: NDArray[np.intp],
+    table: Array,
+    powered: NDArray[np.bool_],
+    qpos: Array,
+    qvel: Array,
+    constraint_nm: Array,
+    bias_nm: Array,
+    ctrl: Array,
+    frictionloss: Array,
+) -> None:
+    """Before a step. `places` has rows of the motor's angle, its speed and the backlash's angle."""
+    kt, ohm, reach_rad = motor[0], motor[1], motor[5] * step_s
+    for servo in range(len(ctrl)):
+        dof, play = places[1, servo], places[2, servo]
+        table[SPEED_BEFORE, servo] = speed = qvel[dof]
+        # What the world did to the hinge in the last step, without the hinge's own friction.
+        load_nm = constraint_nm[dof] - bias_nm[dof] - table[FRICTION, servo]
+        frictionloss[dof] = table[JAM, servo] + budget_nm(friction, ctrl[servo], load_nm, speed)
+        aim = table[SLEWED, servo]
+        table[SLEWED, servo] = aim = min(max(table[GOAL, servo], aim - reach_rad), aim + reach_rad)
+        error_rad = aim - qpos[places[0, servo]] - (qpos[play] if play >= 0 else 0.0)
+        volts = motor_volts(motor, error_rad, speed, table[GAIN, servo], supply_v)
+        ctrl[servo] = (volts - kt * speed) * kt / ohm * powered[servo]
+
+
+@compiled
+def read_hinges(
+    places: NDArray[np.intp], table: Array, qvel: Array, dofs: NDArray[np.int32], torques_nm: Array
+) -> None:
+    """After a step. The last two are the solver's rows for dry friction, the hinges' first."""
+    for servo in range(table.shape[1]):
+        table[SPEED_AFTER, servo], table[FRICTION, servo] = qvel[places[1, servo]], 0.0
+        for row in range(len(dofs)):
+            if dofs[row] == places[1, servo]:
+                table[FRICTION, servo] = torques_nm[row]
+                break
+
+
+@compiled
+def warm(
+    losses: Numbers,
+    step_s: float,
+    motor_nm: Array,
+    friction_nm: Array,
+    before: Array,
+    after: Array,
+    temperatures_c: Array,
+    copper_j: Array,
+    friction_j: Array,
+) -> float:
+    """Add a step's losses to the last three, and return the energy that was supplied."""
+    copper_w_per_nm2, viscous, ambient_c, capacity_j_per_k, resistance_k_per_w = losses
+    supplied_j = 0.0
+    for servo in range(len(motor_nm)):
+        turned_rad = (before[servo] + after[servo]) / 2 * step_s
+        in_copper_j = motor_nm[servo] ** 2 * copper_w_per_nm2 * step_s
+        in_gears_j = abs((viscous * after[servo] - friction_nm[servo]) * turned_rad)
+        cooling_j = (temperatures_c[servo] - ambient_c) * step_s / resistance_k_per_w
+        temperatures_c[servo] += (in_copper_j + in_gears_j - cooling_j) / capacity_j_per_k
+        copper_j[servo] += in_copper_j
+        friction_j[servo] += in_gears_j
+        supplied_j += in_copper_j + motor_nm[servo] * turned_rad
+    return supplied_j
