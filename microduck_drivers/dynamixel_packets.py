@@ -84,16 +84,13 @@ class FastDynamixelPackets(DynamixelPackets):
     def answers(self, received: bytes, size: int, count: int) -> dict[int, Answer]:
         header = _HEADER + struct.pack("<BHB", BROADCAST_ID, 1 + count * (size + 4), _STATUS)
         rest = received.partition(header)[2]
-        step = size + 4
-        rest = rest[: min(len(rest) // step, count) * step]
-        # Each part ends in the CRC of all before it, so one pass checks a reply that is whole.
-        if rest and crc(header + rest[:-2]) != rest[-2] | rest[-1] << 8:
-            running, sound = crc(header), 0
-            while (
-                crc(rest[sound : sound + step - 2], running).to_bytes(2, "little")
-                == rest[sound + step - 2 : sound + step]
-            ):
-                running, sound = crc(rest[sound : sound + step], running), sound + step
-            rest = rest[:sound]
-        parts = struct.iter_unpack(f"BB{size}s2x", rest)
-        return {device_id: Answer(status, data) for status, device_id, data in parts}
+        found, running, step = {}, crc(header), size + 4
+        # Each part is checked, since later devices may sum over the damage as they heard it.
+        for start in range(0, min(len(rest) // step, count) * step, step):
+            part, check = rest[start : start + size + 2], rest[start + size + 2 : start + step]
+            running = crc(part, running)
+            if running != check[0] | check[1] << 8:
+                break
+            running = crc(check, running)
+            found[part[1]] = Answer(part[0], part[2:])
+        return found

@@ -18,7 +18,7 @@ _LAST_WORDS_S = 2.0
 
 class Log:
     def __init__(self, logger: Any) -> None:
-        self._logger = logger
+        self._logger, self._descriptor = logger, sys.stderr.fileno()
         self._lines: queue.Queue[tuple[LoggingSeverity, float, str] | None] = queue.Queue(_BACKLOG)
         self._said_s: dict[str, float] = {}
         self._writer = threading.Thread(target=self._write, daemon=True)
@@ -59,5 +59,5 @@ class Log:
             if logger.is_enabled_for(severity):
                 line = f"[{severity.name}] [{time_s:.6f}] [{logger.name}]: {text}\n"
                 with contextlib.suppress(OSError):
-                    os.write(sys.stderr.fileno(), line.encode(errors="replace"))
+                    os.write(self._descriptor, line.encode(errors="replace"))
                 to_rosout[severity](text.encode(errors="replace").decode())

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 
 from microduck_core.ros import names
@@ -12,7 +13,11 @@ class Mailbox:
 
     def __init__(self, node: Node, kind: type, topic: str, *, raw: bool = False) -> None:
         self._kind, self._raw = kind, raw
-        self._subscription = node.create_subscription(kind, topic, lambda _: None, names.NEWEST)
+        # The executor would hold on to an event handler, and the topic's type with it.
+        no_events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self._subscription = node.create_subscription(
+            kind, topic, lambda _: None, names.NEWEST, event_callbacks=no_events
+        )
         # rclpy has no public way to keep a subscription from the executor.
         node._subscriptions.remove(self._subscription)
 

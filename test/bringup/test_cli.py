@@ -116,6 +116,11 @@ def test_a_missing_duck_exits_1_and_says_how_to_start_one(command):
         ("mujoco", WALK, "sim"),
         ("huggingface_hub", ["policy", "fetch"], "hub"),
         ("rclpy", ["up"], "ros-wheels"),
+        ("numba", WALK, "sim"),
+        ("mcap", ["up", "--record", "never-made"], "record"),
+        ("viser", ["up", "--dashboard"], "dashboard"),
+        ("rosbags", ["bag", "info", "."], "record"),
+        ("scipy", ["fit", ".", "--out", "never-made.json"], "fit"),
     ],
 )
 def test_a_missing_extra_is_named(module, words, extra):

@@ -64,6 +64,7 @@ def test_an_unplugged_adapter_is_found_again(up, probe):
     probe.wait_for_state("running")
     microduck("inject", "unplug")
     probe.wait_for_state("fault")
+    probe.wait_for(lambda: probe.plant["refusal"], "word of the lost adapter")
     microduck("inject", "clear")
     probe.wait_for(lambda: not probe.plant["refusal"], "the servos")
     assert (probe.plant["torque"], probe.state[:5]) == ("off", "fault")

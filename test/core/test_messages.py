@@ -5,6 +5,7 @@ import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Imu, JointState
 
+from microduck_core.joints import JOINTS
 from microduck_core.ros import messages, wire
 from microduck_core.signals import Command, DelayFigures, PlantStatus
 from support.samples import make_sample

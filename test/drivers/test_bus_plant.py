@@ -82,7 +82,7 @@ def test_a_tick_is_one_read_and_one_write_and_a_slow_read_now_and_then():
     rig.link.sent.clear()
     rig.run(0.6)
     state_reads = [each for each in rig.link.sent if each[7:10] == b"\x8a\x7c\x00"]
-    assert (len(state_reads), len(writes(rig)), len(rig.link.sent)) == (30, 30, 70)
+    assert (len(state_reads), len(writes(rig)), len(rig.link.sent)) == (30, 30, 65)
     assert all(servo.status == 0x80 for servo in rig.robot.servos), "the alert of a 2S pack"
 
 

@@ -10,6 +10,7 @@ from microduck_core.rotations import tilt_deg
 from microduck_core.signals import Command
 from microduck_sim.loop import SimLoop
 from microduck_sim.plant import SimPlant
+from microduck_sim.servo_step import GOAL
 
 HEAD_YAW = JOINT_INDEX["head_yaw"]
 QUIET = dict.fromkeys(Noise.__struct_fields__, 0)
@@ -43,9 +44,9 @@ def test_a_holding_duck_stands_by_itself(robot, seed):
 @pytest.mark.parametrize("delay_ms", [0, 5, 22.5, 61])
 def test_the_delay_from_sample_to_motor_counts_the_fits_own_once(fit, delay_ms, monkeypatch):
     plant, loop = start(actuator=fit, delay_s=delay_ms / 1000, noise=QUIET)
-    goals, goals_for_step = [], plant.physics._goals_for_step
+    goals, step = [], plant.physics.step
     monkeypatch.setattr(
-        plant.physics, "_goals_for_step", lambda: goals.append(goals_for_step()) or goals[-1]
+        plant.physics, "step", lambda: step() or goals.append(plant.physics._table[GOAL].copy())
     )
     send(loop, "head_yaw", 1.0)
     run(loop, 4)

@@ -1,0 +1,62 @@
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from microduck_core.profile import load_profile
+from microduck_drivers.port_facts import other_users_of
+from microduck_drivers.workshop.bench import open_servos
+from support.paths import PROJECT
+from support.probe import PATIENT_LIMITS
+
+
+def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+    unwanted = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "docs", "test")
+    source = shutil.copytree(PROJECT, tmp_path / "source", ignore=unwanted)
+    wanted = {
+        str(path.relative_to(source)) for path in source.glob("microduck_*/**/*") if path.is_file()
+    }
+    build = "from setuptools import build_meta; build_meta.build_wheel('..')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    names = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
+    assert wanted - set(names) == set()
+    assert {"microduck.service", "robot.launch.py", "recorder_node"} <= {
+        Path(name).name for name in names
+    }
+
+
+def test_the_units_commands_cut_the_torque_after_everything_was_killed(
+    probe, virtual_bus, tmp_path
+):
+    unit, port = (PROJECT / "config" / "microduck.service").read_text(), virtual_bus("official")
+    start, after_stop = (
+        shlex.split(re.search(rf"(?m)^{key}=-?(.*)", unit)[1].replace("$$", "$"))
+        for key in ("ExecStart", "ExecStopPost")
+    )
+    (robot := tmp_path / "my dück.yaml").write_text(
+        f"extends: official\nbus: {{port: {port}}}\n{PATIENT_LIMITS}"
+    )
+    command = shutil.which("microduck", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    settings = {"ROS_SETUP": os.devnull, "MICRODUCK": command, "ROBOT": str(robot)}
+    environment = os.environ | settings | {"ARGS": "--enable --any-policy"}
+
+    def torques():
+        with open_servos(load_profile(robot), "") as servos:
+            return {
+                servos.registers.read(each, servos.table.torque, tries=50) for each in servos.ids
+            }
+
+    with subprocess.Popen(start, env=environment, start_new_session=True) as stack:
+        try:
+            probe.wait_for(lambda: probe.plant.get("torque") == "on", "torque")
+        finally:
+            os.killpg(stack.pid, signal.SIGKILL)
+    probe.wait_for(lambda: not other_users_of(port), "a free port")
+    assert torques() == {1}
+    subprocess.run(after_stop, env=environment, check=True)
+    assert torques() == {0}
