@@ -1,6 +1,9 @@
 """The `microduck` command."""
 
 import argparse
+import os
+import signal
+import sys
 from collections.abc import Sequence
 
 from microduck_bringup.commands import (
@@ -31,4 +34,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(words)
-    return exit_status_of(lambda: arguments.run(arguments), "microduck")
+    try:
+        status = exit_status_of(lambda: arguments.run(arguments), "microduck", arguments.extra)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as from `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again
+        return 128 + signal.SIGPIPE
+    return status

@@ -37,14 +37,17 @@ class InputError(MicroduckError):
     exit_status = 2
 
 
-def exit_status_of(job: Callable[[], int], program: str) -> int:
-    """Run `job`, and turn a user's mistake into a message and an exit status."""
+def exit_status_of(job: Callable[[], int], program: str, extra: str = "") -> int:
+    """Run `job`, and turn a user's mistake into a message and an exit status.
+
+    `extra` is the one that brings all that the job needs, if there is such a one.
+    """
     try:
         return job()
     except ModuleNotFoundError as missing:
-        extra = _EXTRAS.get((missing.name or "").partition(".")[0])
-        if extra is None:
+        if (module := (missing.name or "").partition(".")[0]) not in _EXTRAS:
             raise
+        extra = extra or _EXTRAS[module]
         remedy = f"run `pip install '.[{extra}]'` in the project's folder"
         if extra == "ros-wheels":
             remedy = f"source a ROS 2 install, or {remedy}"

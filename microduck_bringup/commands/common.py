@@ -19,10 +19,11 @@ def add_command(
     run: Callable[[argparse.Namespace], int],
     *,
     reports: bool = True,
+    extra: str = "",
 ) -> argparse.ArgumentParser:
     # Abbreviated flags would stop working whenever a release adds a similar one.
     parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, extra=extra)
     if reports:
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser

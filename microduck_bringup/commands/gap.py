@@ -21,9 +21,11 @@ _LONGEST_SWEEP_S = 900
 
 def add_commands(commands: Commands) -> None:
     identify = add_command(
-        commands, "identify", "find each joint's response to the sweep", _identify
+        commands, "identify", "find each joint's response to the sweep", _identify, extra="fit"
     )
-    compare = add_command(commands, "compare", "set a recorded walk beside the simulator", _compare)
+    compare = add_command(
+        commands, "compare", "set a recorded walk beside the simulator", _compare, extra="fit"
+    )
     for parser in (identify, compare):
         parser.add_argument("bag", type=Path)
         parser.add_argument("--report", type=Path, metavar="FILE", help="also write an .html page")

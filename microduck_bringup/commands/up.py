@@ -8,7 +8,15 @@ from typing import Any
 
 from microduck_bringup.commands.common import Commands, add_command
 from microduck_bringup.processes import run_together
-from microduck_bringup.robot import RobotArguments, nodes_for, only_node
+from microduck_bringup.robot import NodeSpec, RobotArguments, nodes_for, only_node
+
+_NEEDS = {
+    "sim": ("mujoco", "numba"),
+    "virtual": ("mujoco", "numba"),
+    "driver": ("serial", "smbus2"),
+    "recorder": ("mcap", "rosbags"),
+    "dashboard": ("viser",),
+}
 
 
 def add_commands(commands: Commands) -> None:
@@ -57,18 +65,18 @@ def _gamepad(arguments: argparse.Namespace) -> int:
 def _up(arguments: argparse.Namespace) -> int:
     robot = _robot(arguments)
     nodes = nodes_for(robot)
-    _check_inputs(robot)
+    _check_inputs(robot, nodes)
     return run_together(nodes)
 
 
-def _check_inputs(robot: RobotArguments) -> None:
+def _check_inputs(robot: RobotArguments, nodes: Sequence[NodeSpec]) -> None:
     """Report once what every node would trip over."""
     from microduck_bringup.dashboard.gate import Gate, split_address
     from microduck_bringup.gamepad.mapping import load_mapping
     from microduck_core.profile import load_profile
 
-    needed = ["rclpy", *("mcap", "rosbags") * bool(robot.record)]
-    for module in (*needed, *["viser"] * robot.dashboard, *["evdev"] * (robot.gamepad == "evdev")):
+    needed = [module for node in nodes for module in _NEEDS.get(node.name, ())]
+    for module in ("rclpy", *needed, *["evdev"] * (robot.gamepad == "evdev")):
         if importlib.util.find_spec(module) is None:
             raise ModuleNotFoundError(name=module)
     load_profile(robot.robot)

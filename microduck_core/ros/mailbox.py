@@ -20,6 +20,8 @@ class Mailbox:
         )
         # rclpy has no public way to keep a subscription from the executor.
         node._subscriptions.remove(self._subscription)
+        # The node no longer frees it, and DDS threads that outlive Python can crash its exit.
+        node.context.on_shutdown(self.close)
 
     def take(self) -> Any:
         """None if nothing has come since the last look."""

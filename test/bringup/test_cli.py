@@ -116,16 +116,26 @@ def test_a_missing_duck_exits_1_and_says_how_to_start_one(command):
         ("mujoco", WALK, "sim"),
         ("huggingface_hub", ["policy", "fetch"], "hub"),
         ("rclpy", ["up"], "ros-wheels"),
-        ("numba", WALK, "sim"),
+        ("numba", ["up"], "sim"),
+        ("serial", ["up", "--backend", "virtual"], "hardware"),
         ("mcap", ["up", "--record", "never-made"], "record"),
         ("viser", ["up", "--dashboard"], "dashboard"),
         ("rosbags", ["bag", "info", "."], "record"),
-        ("scipy", ["fit", ".", "--out", "never-made.json"], "fit"),
+        ("matplotlib", ["fit", ".", "--out", "never-made.json"], "fit"),
     ],
 )
 def test_a_missing_extra_is_named(module, words, extra):
     done = without(module, *words)
     assert (done.returncode, f"'.[{extra}]'" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as nobody:
+        command = [sys.executable, "-m", "microduck_bringup", "policy", "info", "waddle"]
+        done = subprocess.run(command, stdout=nobody, stderr=subprocess.PIPE, timeout=120)
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_the_values_that_packaging_repeats_agree():

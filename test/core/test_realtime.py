@@ -42,3 +42,20 @@ def test_a_log_that_nobody_reads_holds_nothing_up_and_repeats_are_thinned(monkey
         unread.close()
         log.close()
     assert (first.endswith("[test_log]: again: 0\n"), "xxx" in second) == (True, True)
+
+
+def test_a_mailbox_does_not_keep_dds_running_after_the_node():
+    script = """
+from pathlib import Path
+from std_msgs.msg import String
+from microduck_core.ros.mailbox import Mailbox
+from microduck_core.ros.runtime import ros_runtime
+from microduck_core.stopping import StopRequest
+def listens():
+    return any("dds.udp" in each.read_text() for each in Path("/proc/self/task").glob("*/comm"))
+with ros_runtime("reader", StopRequest()) as runtime:
+    mailbox = Mailbox(runtime.node, String, "letters")
+    print(listens())
+print(listens())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"True", b"False"]
