@@ -18,7 +18,9 @@ _PUSH_M_S = 0.1
 _TWIST_LIMITS = (0.4, 0.2, 1.0)
 
 
-def wander(duck: LockstepDuck, seconds: float, seed: int) -> tuple[float, str]:
+def wander(
+    duck: LockstepDuck, seconds: float, seed: int, push_m_s: float = _PUSH_M_S
+) -> tuple[float, str]:
     """How long it walked, and what stopped it or gave a warning."""
     rng, supervisor = np.random.default_rng(seed), duck.supervisor
     supervisor.enable(duck.now_s, ramp_s=0)
@@ -28,7 +30,7 @@ def wander(duck: LockstepDuck, seconds: float, seed: int) -> tuple[float, str]:
         if rng.random() < 1 / (3 * RATE_HZ):
             twist = (rng.uniform(-1, 1, 3) * _TWIST_LIMITS * (rng.random() > 0.2)).tolist()
         if rng.random() < 1 / (4 * RATE_HZ):
-            duck.plant.push(*rng.uniform(-_PUSH_M_S, _PUSH_M_S, 2))
+            duck.plant.push(*rng.uniform(-push_m_s, push_m_s, 2))
         supervisor.intent.set_twist(twist, duck.now_s)
         duck.tick()
         if supervisor.explanation != healthy:

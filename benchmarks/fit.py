@@ -19,7 +19,7 @@ from bam.simulate import Simulator
 
 from microduck_core.errors import exit_status_of
 
-_BAM_LIMIT_A = "1.75"
+_BAM_LIMIT_A = 1.75
 
 
 def run(folder: Path, *words: object) -> tuple[str, float]:
@@ -38,9 +38,10 @@ def run(folder: Path, *words: object) -> tuple[str, float]:
     return printed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def mrad_in_bam(parameters: Path, processed: Path) -> float:
-    batch = Logs(str(processed)).make_batch()
-    simulated = Simulator(load_model(str(parameters))).rollout_log(batch, simulate_control=True)[0]
+def mrad_in_bam(parameters: Path, processed: Path, limit_a: float | None) -> float:
+    batch, model = Logs(str(processed)).make_batch(), load_model(str(parameters))
+    model.actuator.max_current = limit_a
+    simulated = Simulator(model).rollout_log(batch, simulate_control=True)[0]
     measured = [entry["position"] for entry in batch["entries"]]
     return float(np.abs(np.subtract(simulated, measured)).mean() * 1000)
 
@@ -52,7 +53,7 @@ def compare(logs: Path, trials: int) -> int:
         run(folder, "bam.process", "--raw", logs, "--logdir", processed)
         flags = ("--actuator", "xl330", "--model", "m6", "--trials", trials)
         _, bam_s = run(folder, "bam.fit", "--logdir", processed, "--output", "bam.json", *flags)
-        bam_mrad = mrad_in_bam(folder / "bam.json", processed)
+        bam_mrad = mrad_in_bam(folder / "bam.json", processed, _BAM_LIMIT_A)
         print("| Fitter | Error, mrad | Replayed by BAM | CPU, s | Share |\n|---|---|---|---|---|")
         print(f"| `bam.fit` | {bam_mrad:.1f} | {bam_mrad:.1f} | {bam_s:.0f} | 1 |")
 
@@ -61,10 +62,9 @@ def compare(logs: Path, trials: int) -> int:
             printed, seconds = run(folder, *words)
             return json.loads(printed), seconds
 
-        as_bam = ("--current-limit", _BAM_LIMIT_A, "--keep", "supply_resistance")
-        for label, more in (("ours", ()), ("ours, with BAM's current limit and no sag", as_bam)):
-            fit, seconds = ours(*more)
-            replayed = mrad_in_bam(folder / "ours.json", processed)
+        for label, limit_a in (("ours", None), ("ours, with BAM's current limit", _BAM_LIMIT_A)):
+            fit, seconds = ours(*(["--current-limit", str(limit_a)] if limit_a else []))
+            replayed = mrad_in_bam(folder / "ours.json", processed, limit_a)
             cells = f"{fit['mae_rad'] * 1000:.1f} | {replayed:.1f} | {seconds:.1f}"
             print(f"| {label} | {cells} | 1/{bam_s / seconds:.0f} |", flush=True)
         for gain in sorted({log["kp"] for log in Logs(str(processed)).logs}):

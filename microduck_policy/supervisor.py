@@ -284,12 +284,9 @@ class Supervisor:
         if self.state is State.RAMPING:
             elapsed_s = now_s - self._capture(now_s)
             if elapsed_s < self._ramp_s:
-                way_rad = (self.repertoire.home_rad - self._captured_rad) * (
-                    elapsed_s / self._ramp_s
-                )
-                return self._captured_rad + way_rad * (
-                    not self._starts_seated
-                ), self._servo.holding_stiffness
+                share = 0.0 if self._starts_seated else elapsed_s / self._ramp_s
+                way_rad = self.repertoire.home_rad - self._captured_rad
+                return self._captured_rad + share * way_rad, self._servo.holding_stiffness
             if self.compensation is not None and (cause := self.compensation.too_late):
                 self._enter(State.HOLDING, f"not started: {cause}")
             else:

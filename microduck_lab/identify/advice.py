@@ -18,7 +18,7 @@ _TO_RECORD = (
     (("backlash",), "slow reversals around the hanging position, with a load and a high gain"),
     (("q_offset",), "a known load, swung to both sides"),
     (("max_velocity",), "large steps with a light load (a servo may have no such limit)"),
-    (("supply", "torque_limit", "error_gain"), "a heavy load at a high gain, so that it saturates"),
+    (("torque_limit", "error_gain"), "a heavy load at a high gain, so that it saturates"),
     (("quad",), "a load near the servo's limit, lifted and lowered slowly"),
     (("stribeck", "alpha"), "very slow lifts and descents, with two or three loads"),
     (("load_friction",), "lifts and descents with a second, different load"),

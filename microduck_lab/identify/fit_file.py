@@ -1,4 +1,4 @@
-"""The parameter file that a fit writes. docs/identification.md describes it."""
+"""The parameter file that a fit writes. docs/fitting.md describes it."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from microduck_lab.identify.parameters import OF_THE_RIG, PARAMETERS
 from microduck_sim.bam_file import FORMAT_VERSION
 
 _LEAST_SPREAD, _MOST_SPREAD = 0.1, 0.5
-_IGNORED_BY_BAM = ("command_delay", "backlash", "supply_resistance", "max_current")
+_IGNORED_BY_BAM = ("command_delay", "backlash", "max_current")
 _LOGS_NAMED = 200
 
 
@@ -36,9 +36,7 @@ def fit_document(ranked: Sequence[Fit], split: Split, start: str) -> Document:
             for name, each in best.estimates.items()
         },
         "randomisation": {
-            name: _range(name, each)
-            for name, each in best.estimates.items()
-            if name not in OF_THE_RIG
+            name: _range(name, each) for name, each in best.estimates.items() if name != OF_THE_RIG
         },
         "fit": {
             "servo": split.fitted[0].servo,

@@ -41,7 +41,6 @@ PARAMETERS = {
     "load_friction_base": Parameter(0, 0.8, "", 0.2),
     "load_friction_motor": Parameter(0, 0.8, "", 0.2),
     "load_friction_external": Parameter(0, 0.8, "", 0.2),
-    "supply_resistance": Parameter(0, 5, "ohm", 1.0),
     "error_gain_ratio": Parameter(0.1, 10, ""),
     "max_velocity": Parameter(0.5, 1000, "rad/s"),
     "friction_stribeck": Parameter(0, 0.5, "Nm", 0.02),
@@ -50,10 +49,11 @@ PARAMETERS = {
     "load_friction_external_stribeck": Parameter(0, 1, "", 0.2),
     "dtheta_stribeck": Parameter(0.01, 5, "rad/s"),
     "alpha": Parameter(0.5, 10, ""),
-    "load_friction_motor_quad": Parameter(0, 0.01, "1/Nm", 0.01),
-    "load_friction_external_quad": Parameter(0, 0.01, "1/Nm", 0.01),
+    # BAM stops these at 0.01, where they do nothing in a servo of under 1 Nm.
+    "load_friction_motor_quad": Parameter(0, 5, "1/Nm", 1.0),
+    "load_friction_external_quad": Parameter(0, 5, "1/Nm", 1.0),
 }
-OF_THE_RIG = ("q_offset", "supply_resistance")
+OF_THE_RIG = "q_offset"
 _OF_EVERY_MODEL = ("armature", "q_offset", "command_delay", "backlash")
 _OF_THE_SIMPLE_SERVO = ("bandwidth_hz", "torque_limit", "armature", *FRICTION_KEYS["m1"])
 
@@ -86,7 +86,7 @@ class ServoModel:
         if self.name == SIMPLE:
             names = [*_OF_THE_SIMPLE_SERVO]
         else:
-            names = ["kt", "R", "supply_resistance", *FRICTION_KEYS[self.name]]
+            names = ["kt", "R", *FRICTION_KEYS[self.name]]
             names += ["error_gain_ratio", "max_velocity"] * (self.firmware == "sts3215")
         return [name for name in PARAMETERS if name in (*names, *_OF_EVERY_MODEL)]
 
@@ -121,7 +121,7 @@ class ServoModel:
             "bandwidth_hz": bandwidth_hz(servo, self.gain, self.supply_v, 0.0),
             "torque_limit": nm_per_duty * servo.max_duty,
             "backlash": number_in(document, "backlash", fit, backlash_rad),
-            **dict.fromkeys(OF_THE_RIG, 0.0),  # another rig's say nothing about this one
+            OF_THE_RIG: 0.0,  # another rig's says nothing about this one
         }
         values |= document.get(SIMPLE_KEY, {})
         return {
@@ -139,7 +139,7 @@ def number_in(document: Document, key: str, origin: object, default: float = 0.0
 
 def errors_rad(document: Document, rollouts: Rollouts, origin: object = "the fit") -> Array:
     """Simulated less measured, for a parameter file's content."""
-    others = (number_in(document, key, origin) for key in ("backlash", *OF_THE_RIG))
+    others = (number_in(document, key, origin) for key in ("backlash", OF_THE_RIG))
     return rollouts.positions_rad(actuator_from(document, origin), *others) - rollouts.measured_rad
 
 

@@ -40,10 +40,8 @@ class Rollouts:
         self._inputs = (np.array(rigs), *map(np.concatenate, (goals, gains, self.times_s)))
         self.measured_rad, self.weights = np.concatenate(positions), np.concatenate(weights)
 
-    def positions_rad(
-        self, actuator: Actuator, backlash_rad: float, offset_rad: float, supply_ohm: float
-    ) -> Array:
-        rig = (float(backlash_rad), float(offset_rad), float(supply_ohm))
+    def positions_rad(self, actuator: Actuator, backlash_rad: float, offset_rad: float) -> Array:
+        rig = (float(backlash_rad), float(offset_rad))
         positions_rad: Array = _roll(*numbers_of(actuator), rig, *self._inputs)
         return positions_rad
 
@@ -68,7 +66,7 @@ def _roll(
 ) -> Array:
     """Leapfrog steps of the motor's hinge and the backlash's, with the damping taken mid-step."""
     kt, ohm, armature, _, _, slew_rad_s, delay_s, _ = motor
-    backlash_rad, offset_rad, supply_ohm = others
+    backlash_rad, offset_rad = others
     positions_rad = np.empty(len(times_s))
     first_step = sample = 0
     for rig in rigs:
@@ -84,8 +82,7 @@ def _roll(
             aim = min(max(goal, aim - slew_rad_s * dt), aim + slew_rad_s * dt)
             gain = gains[first_step + step]
             volts = motor_volts(motor, aim - angle, speed, gain, supply_v)
-            # The supply carries the motor's current for the duty's share of the time.
-            nm_per_v = kt / (ohm + (volts / supply_v) ** 2 * supply_ohm) * (gain > 0)
+            nm_per_v = kt / ohm * (gain > 0)
             push_nm, emf = volts * nm_per_v, kt * nm_per_v
             load_nm = -level_nm * math.sin(angle + offset_rad)
             budget = budget_nm(friction, push_nm - emf * speed, load_nm, speed) * dt

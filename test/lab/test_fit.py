@@ -153,3 +153,4 @@ def test_the_real_xl330_fits_as_well_as_in_bam_also_at_a_gain_left_out(tmp_path,
     _, fit = in_process(capsys, "fit", BENCH / "xl330", "--starts", 2, "--out", tmp_path / "f.json")
     assert (fit["model"], fit["held_out"]) == ("m6", "the logs at gain 200")
     assert max(fit["mae_rad"], fit["held_out_mae_rad"]) < 0.0282
+    assert fit["parameters"]["load_friction_external_quad"] > 1, "far past BAM's bound"
