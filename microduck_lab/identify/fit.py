@@ -108,6 +108,7 @@ def fit_model(
     held_out_rad = check.mae_rad(values) if check else None
     if split.held_out and not split.kept_out:
         values = problem.search(values, free, max(starts // 2, 1), seed + 1)
+    values = problem.settle(values, free)
 
     vague = Certainty(problem, values, free).undetermined(free)
     values, free = _give_up(problem, values, start, free, vague)

@@ -17,6 +17,8 @@ _LEAST_ERROR_RAD = 1e-4
 _SCATTER = 0.7
 _STEPS_TO_SCREEN, _STEPS_TO_POLISH = 12, 25
 _FINALISTS = 2
+_KNEE_RATIO = 5
+_MOST_SETTLINGS, _STILL_FALLING = 4, 0.99
 
 
 def to_units(name: str, value: float) -> float:
@@ -56,13 +58,42 @@ class Problem:
 
     def polish(self, values: Values, free: Sequence[str], steps: int = _STEPS_TO_POLISH) -> Values:
         """Towards the least absolute error. It never returns anything worse than it was given."""
+        before_rad = self.mae_rad(values)
+        found = self._descend(values, free, before_rad / _KNEE_RATIO, steps)
+        return found if self.mae_rad(found) < before_rad else values
+
+    def settle(self, values: Values, free: Sequence[str]) -> Values:
+        """A polish stalls at kinks, in the long valley where friction terms trade off.
+
+        The squared error is smoother, so a descent of that carries it past them.
+        """
+        for _ in range(_MOST_SETTLINGS):
+            before_rad = self.mae_rad(values)
+            moved = self._descend(
+                values, free, before_rad * _KNEE_RATIO, _STEPS_TO_SCREEN, two_sided=True
+            )
+            moved = self._descend(
+                moved, free, before_rad / _KNEE_RATIO, _STEPS_TO_POLISH, two_sided=True
+            )
+            values = min(values, moved, key=self.mae_rad)
+            if self.mae_rad(values) > _STILL_FALLING * before_rad:
+                break
+        return values
+
+    def _descend(
+        self,
+        values: Values,
+        free: Sequence[str],
+        knee_rad: float,
+        steps: int,
+        two_sided: bool = False,
+    ) -> Values:
+        """Errors count by their square below the knee, and by their size above it."""
         if not free:
             return values
-        before_rad = self.mae_rad(values)
         low = [to_units(name, PARAMETERS[name].low) for name in free]
         high = [to_units(name, PARAMETERS[name].high) for name in free]
         origin = np.array([to_units(name, values[name]) for name in free])
-        knee_rad = max(before_rad / 5, _LEAST_ERROR_RAD)
 
         def values_at(shift: Array) -> Values:
             return values | dict(zip(free, map(from_units, free, origin + shift), strict=True))
@@ -72,7 +103,8 @@ class Problem:
             return np.asarray(self.rollouts.weights * [2 * (root - 1), 1 / root, 0 * root])
 
         def slopes_at(shift: Array) -> Array:
-            return self.slopes(values_at(shift), free, self.errors_rad(values_at(shift)))
+            here = values_at(shift)
+            return self.slopes(here, free, None if two_sided else self.errors_rad(here))
 
         # The solver's first reach is the length of its start, or 1 for a start of zeros.
         bounds = (np.minimum(low - origin, -1e-6), np.maximum(high - origin, 1e-6))
@@ -82,13 +114,12 @@ class Problem:
             slopes_at,
             bounds,
             loss=soft_absolute,
-            f_scale=knee_rad,
+            f_scale=max(knee_rad, _LEAST_ERROR_RAD),
             max_nfev=steps,
             ftol=3e-4,
             gtol=None,
         )
-        found = values_at(result.x)
-        return found if self.mae_rad(found) < before_rad else values
+        return values_at(result.x)
 
     def search(self, start: Values, free: Sequence[str], starts: int, seed: int) -> Values:
         rng, tried = np.random.default_rng(seed), []
