@@ -7,26 +7,17 @@ Each stage leaves its files in FOLDER, and is skipped if they are there.
 
 import argparse
 import json
-import math
-import statistics
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.false_trips import wander
+from benchmarks.rival_gaits import print_gaits
 from benchmarks.stack import MICRODUCK, stack, virtual_bus
 from microduck_core.errors import MicroduckError, exit_status_of
-from microduck_core.profile import load_profile
-from microduck_lab.lockstep import LockstepDuck
-from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import load_policy
 
 HIDDEN = Path(__file__).parent / "data" / "hidden_servo.json"
 _LOAD = ("--mass", 0.2, "--length", 0.12, "--arm-mass", 0.02)
-_COMMANDS = ((0.2, 0, 0), (-0.15, 0, 0), (0, 0.1, 0), (0, 0, 0.8))
-_SEEDS, _SECONDS = 10, 15
-_PUSHED_SEEDS, _PUSH_M_S = 60, 0.3
 
 
 def microduck(*words: object) -> Any:
@@ -81,24 +72,9 @@ def retrain(folder: Path) -> None:
         if not (folder / f"{name}.onnx").exists()
     ]:
         process.wait()
-    profile = load_profile(folder / "hidden.yaml")
-    headings = ("Gait", "Falls", *map(str, _COMMANDS), "Falls when pushed")
-    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
-    for name in ("waddle", *(str(folder / f"{name}.onnx") for name in gaits)):
-        policy, falls, cells = load_policy(name), 0, []
-        for twist in _COMMANDS:
-            ducks = (LockstepDuck(policy, profile, seed=seed) for seed in range(_SEEDS))
-            walks = [run_rollout(duck, twist, _SECONDS) for duck in ducks]
-            falls += sum(walk.fell for walk in walks)
-            axis = max(range(3), key=lambda axis: abs(twist[axis]))
-            upright = [walk.velocity[axis] for walk in walks if not walk.fell]
-            cells.append(f"{statistics.mean(upright or [math.nan]):.3f}")
-        pushed = [
-            wander(LockstepDuck(policy, profile, seed=seed), _SECONDS, seed, _PUSH_M_S)[1]
-            for seed in range(_PUSHED_SEEDS)
-        ]
-        cells.append(f"{sum(map(bool, pushed))} of {_PUSHED_SEEDS}")
-        print(f"| {policy.name} | {falls} of {_SEEDS * len(_COMMANDS)} | {' | '.join(cells)} |")
+    print_gaits(
+        str(folder / "hidden.yaml"), ["waddle", *(str(folder / f"{n}.onnx") for n in gaits)]
+    )
 
 
 def main(folder: Path, also_retrain: bool) -> int:

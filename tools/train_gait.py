@@ -15,14 +15,16 @@ _STEPS_FROM_SCRATCH, _STEPS_FROM_A_GAIT = 16_000_000, 2_000_000
 _TRAVEL_FROM_STEP = 1_500_000
 _TRAVEL_FULL_AT_STEP = 3_000_000
 _CRITIC_SHARE = 0.15  # of the steps, on top of them
-_SAVE_EVERY_BATCHES = 50
+_SAVE_EVERY_BATCHES = 25
+# Little is left to learn from a gait, and short batches drown that in noise.
+_HORIZON_FROM_SCRATCH_TICKS, _HORIZON_FROM_A_GAIT_TICKS = 24, 48
 
 
 def _schedule(done: int, steps: int, from_a_gait: bool) -> tuple[float, float, float]:
     """Travel, exploration and the size of an update. The last two shrink, to settle the gait."""
     progress = done / steps
-    if from_a_gait:  # larger updates undo more than they teach
-        return 1.0, 0.2 - 0.05 * progress, 0.005
+    if from_a_gait:
+        return 1.0, 0.25, 0.015
     travel = (done - _TRAVEL_FROM_STEP) / (_TRAVEL_FULL_AT_STEP - _TRAVEL_FROM_STEP)
     return (
         min(max(travel, 0.0), 1.0),
@@ -35,16 +37,18 @@ def train(arguments: argparse.Namespace) -> int:
     from microduck_policy.policy import load_policy
     from tools.gait.builds import builds_of, built_in_builds
     from tools.gait.export import export_gait, layers_of
-    from tools.gait.ppo import HORIZON_TICKS, Learner
+    from tools.gait.ppo import Learner
     from tools.gait.task import WalkingTask
 
     out, seed, start = arguments.out, arguments.seed, arguments.start
     steps = arguments.steps or (_STEPS_FROM_A_GAIT if start else _STEPS_FROM_SCRATCH)
-    checkpoint, batch_steps, earlier_steps = out.with_suffix(".pt"), _DUCKS * HORIZON_TICKS, 0
+    horizon_ticks = _HORIZON_FROM_A_GAIT_TICKS if start else _HORIZON_FROM_SCRATCH_TICKS
+    checkpoint, batch_steps, earlier_steps = out.with_suffix(".pt"), _DUCKS * horizon_ticks, 0
     if not out.parent.is_dir():
         raise InputError(f"there is no folder {out.parent}. Create it, or change --out.")
     builds = builds_of(arguments.robot, seed) if arguments.robot else built_in_builds()
-    task, learner = WalkingTask(_DUCKS, arguments.threads, seed, builds), Learner(seed)
+    task = WalkingTask(_DUCKS, arguments.threads, seed, builds)
+    learner = Learner(seed, horizon_ticks)
     if start:
         if (start_path := load_policy(start).path).resolve() == out.resolve():
             raise InputError(f"--out would replace {start_path}. Give another name.")

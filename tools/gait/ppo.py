@@ -9,7 +9,6 @@ from microduck_core.joints import Array
 from tools.gait import contract
 from tools.gait.task import CRITIC_INPUT_COUNT, WalkingTask
 
-HORIZON_TICKS = 24
 _DISCOUNT = 0.98
 _GAE_LAMBDA = 0.95
 _REWARD_SCALE = 0.02
@@ -34,7 +33,8 @@ def _tensor(values: object) -> Tensor:
 
 
 class Learner:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, horizon_ticks: int) -> None:
+        self._horizon_ticks = horizon_ticks
         torch.manual_seed(seed)
         torch.set_num_threads(1)
         self._actor = _perceptron(contract.INPUT_COUNT, 128, contract.JOINT_COUNT)
@@ -116,7 +116,7 @@ class Learner:
 
     def _gather(self, task: WalkingTask) -> tuple[list[Tensor], dict[str, float]]:
         ticks, outcomes = [], []
-        for _ in range(HORIZON_TICKS):
+        for _ in range(self._horizon_ticks):
             inputs, critic_inputs = map(_tensor, task.observe())
             outputs = self._distribution(inputs).sample()
             outcomes.append(task.step(outputs.numpy().astype(float)))
