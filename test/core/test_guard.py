@@ -157,6 +157,14 @@ def test_a_plant_that_nobody_commands_keeps_holding(rig):
     assert (rig.guard.fault, rig.plant.calls) == ("", [])
 
 
+def test_a_plant_counts_as_commanded_from_the_first_command_until_the_torque_is_off(rig):
+    assert not rig.guard.is_commanded
+    rig.send()
+    assert rig.guard.is_commanded
+    rig.guard.relax(rig.now)
+    assert not rig.guard.is_commanded
+
+
 def test_a_brief_gap_in_the_commands_is_not_a_fault(rig):
     for _ in range(4):
         assert rig.send()
