@@ -98,6 +98,9 @@ def soak(given: argparse.Namespace) -> int:
         duck.seconds_until(
             lambda: up.said("recording to") and duck.state.startswith("relaxed: torque")
         )
+        # The emulator stands for servos, which do not share the computer's core.
+        for thread in up.node("virtual").threads() * given.one_core:
+            os.sched_setaffinity(thread.id, {max(os.sched_getaffinity(0))})
         others = [[*confined, sys.executable, "-c", "while True: pass"]] * given.one_core
         for command in others + [[sys.executable, "-c", _FLOOD, namespace]] * given.flood:
             cleanup.callback(cleanup.enter_context(subprocess.Popen(command)).kill)
