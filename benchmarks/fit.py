@@ -38,8 +38,8 @@ def run(folder: Path, *words: object) -> tuple[str, float]:
     return printed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def mrad_in_bam(parameters: Path, processed: Path, limit_a: float | None) -> float:
-    batch, model = Logs(str(processed)).make_batch(), load_model(str(parameters))
+def mrad_in_bam(parameters: Path, logs: Logs, limit_a: float | None) -> float:
+    batch, model = logs.make_batch(), load_model(str(parameters))
     model.actuator.max_current = limit_a
     simulated = Simulator(model).rollout_log(batch, simulate_control=True)[0]
     measured = [entry["position"] for entry in batch["entries"]]
@@ -51,9 +51,10 @@ def compare(logs: Path, trials: int) -> int:
         folder = Path(name)
         (processed := folder / "processed").mkdir()
         run(folder, "bam.process", "--raw", logs, "--logdir", processed)
-        flags = ("--actuator", "xl330", "--model", "m6", "--trials", trials)
-        _, bam_s = run(folder, "bam.fit", "--logdir", processed, "--output", "bam.json", *flags)
-        bam_mrad = mrad_in_bam(folder / "bam.json", processed, _BAM_LIMIT_A)
+        bam_fit = ("bam.fit", "--logdir", processed, "--output", "bam.json", "--trials", trials)
+        flags, every_log = ("--actuator", "xl330", "--model", "m6"), Logs(str(processed))
+        _, bam_s = run(folder, *bam_fit, *flags)
+        bam_mrad = mrad_in_bam(folder / "bam.json", every_log, _BAM_LIMIT_A)
         print("| Fitter | Error, mrad | Replayed by BAM | CPU, s | Share |\n|---|---|---|---|---|")
         print(f"| `bam.fit` | {bam_mrad:.1f} | {bam_mrad:.1f} | {bam_s:.0f} | 1 |")
 
@@ -64,14 +65,16 @@ def compare(logs: Path, trials: int) -> int:
 
         for label, limit_a in (("ours", None), ("ours, with BAM's current limit", _BAM_LIMIT_A)):
             fit, seconds = ours(*(["--current-limit", str(limit_a)] if limit_a else []))
-            replayed = mrad_in_bam(folder / "ours.json", processed, limit_a)
+            replayed = mrad_in_bam(folder / "ours.json", every_log, limit_a)
             cells = f"{fit['mae_rad'] * 1000:.1f} | {replayed:.1f} | {seconds:.1f}"
             print(f"| {label} | {cells} | 1/{bam_s / seconds:.0f} |", flush=True)
-        for gain in sorted({log["kp"] for log in Logs(str(processed)).logs}):
+        for gain in sorted({log["kp"] for log in every_log.logs}):
             error_rad = ours("--hold-out-gain", str(gain))[0]["held_out_mae_rad"]
-            print(
-                f"fitted without gain {gain}: {error_rad * 1000:.1f} mrad at that gain", flush=True
-            )
+            run(folder, *bam_fit, *flags, "--validation_kp", gain)
+            held_out = Logs(str(processed)).split(gain)
+            bam_mrad = mrad_in_bam(folder / "bam.json", held_out, _BAM_LIMIT_A)
+            errors = f"ours {error_rad * 1000:.1f} mrad, BAM's {bam_mrad:.1f}"
+            print(f"at gain {gain}, fitted without it: {errors}", flush=True)
     return 0
 
 
