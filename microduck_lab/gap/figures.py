@@ -11,6 +11,7 @@ from microduck_lab.series import held_means
 _SETTLING_S = 1.0
 _LONGEST_LAG_S, _LAG_STEP_S = 0.2, 0.001
 _STEPPING_ABOVE_RAD = 0.02
+_SLOWEST_STRIDE_HZ, _FASTEST_STRIDE_HZ = 0.5, 6.0  # below is posture; above, a servo's chatter
 _LEGS = [slot for slot, joint in enumerate(POLICY_JOINTS) if joint.startswith(("left", "right"))]
 PER_JOINT = ("tracking_error_rad", "command_spread_rad")
 OF_THE_WHOLE = ("tilt_spread_rad", "step_rate_hz", "delay_s")
@@ -34,7 +35,7 @@ def figures_of(walk: Walk) -> Document:
         "tracking_error_rad": _by_joint(np.sqrt(((goals_then - angles_rad) ** 2).mean(axis=0))),
         "command_spread_rad": _by_joint(walk.targets[rows, 1:].std(axis=0)),
         "tilt_spread_rad": float(np.hypot(*imu[:, 1:3].std(axis=0))),
-        "step_rate_hz": _step_rate_hz(times_s, angles_rad),
+        "step_rate_hz": step_rate_hz(times_s, angles_rad),
         "delay_s": _lag_s(goals_rad[:, _LEGS], angles_rad[:, _LEGS], at),
     }
 
@@ -54,14 +55,16 @@ def _by_joint(values: Array) -> dict[str, float]:
     return dict(zip(POLICY_JOINTS, values.tolist(), strict=True))
 
 
-def _step_rate_hz(times_s: Array, angles_rad: Array) -> float:
+def step_rate_hz(times_s: Array, angles_rad: Array) -> float:
     """The knees are mirrored, so their sum swings once in two steps."""
     knees_rad = angles_rad[:, JOINT_INDEX["left_knee"]] + angles_rad[:, JOINT_INDEX["right_knee"]]
-    if knees_rad.std() < _STEPPING_ABOVE_RAD:
-        return 0.0
     even_rad = np.interp(np.arange(times_s[0], times_s[-1], 1 / RATE_HZ), times_s, knees_rad)
-    frequencies_hz, density = periodogram(even_rad, RATE_HZ, "hann", nfft=8 * len(even_rad))
-    return 2 * float(frequencies_hz[np.argmax(density * (frequencies_hz > 0.5))])
+    # A window that is flat but for its edges, since the steps may all be at one end.
+    frequencies_hz, density = periodogram(even_rad, RATE_HZ, ("tukey", 0.1), nfft=8 * len(even_rad))
+    density *= (frequencies_hz > _SLOWEST_STRIDE_HZ) & (frequencies_hz < _FASTEST_STRIDE_HZ)
+    if np.sqrt(density.sum() * frequencies_hz[1]) < _STEPPING_ABOVE_RAD:
+        return 0.0
+    return 2 * float(frequencies_hz[np.argmax(density)])
 
 
 def _lag_s(goals_rad: Array, angles_rad: Array, at: np.ndarray) -> float:
