@@ -8,11 +8,10 @@ EXTRAS := sim,hardware,record,fit,dashboard,gamepad,hub,plot,video,test,lint
 ROS_SOURCE := $(or $(ROS_DISTRO),wheels)
 READY := $(VENV)/.ready-$(ROS_SOURCE)
 VIEWER_IF_POSSIBLE = $(shell $(BIN)/python -c \
-	'from microduck_sim.viewer import can_open_window as can; print("--viewer" * can())')
+	'from microduck_sim.viewer import can_open_window as can; print("--viewer" if can() else "")')
 ARGS ?= $(VIEWER_IF_POSSIBLE)
 # These alone must reach every branch of the guard and the supervisor.
-SAFETY_TESTS := test/core test/policy/test_cutoffs.py test/policy/test_supervisor.py \
-	test/policy/test_skills.py
+SAFETY_TESTS := test/core test/policy/safety test/policy/control/test_skills.py
 
 .PHONY: run setup lint test test-nodes test-logic
 

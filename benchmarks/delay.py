@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from microduck_core.config.layers import Layer
+from microduck_core.config.profile import Profile, load_profile
 from microduck_core.errors import exit_status_of
-from microduck_core.joints import TICK_NS
-from microduck_core.layers import Layer
-from microduck_core.profile import Profile, load_profile
-from microduck_core.signals import PlantStatus
+from microduck_core.plant.types import PlantStatus
+from microduck_core.robot.joints import TICK_NS
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.prepare.cache import prepare
 from microduck_lab.rollout import run_rollout
-from microduck_policy.compensation import compensation_for
-from microduck_policy.policy import load_policy
-from microduck_policy.predictor import SENSED_SIZE
-from microduck_policy.predictor_file import find_predictor, made_for
-from microduck_policy.store import BUNDLED_NAME
+from microduck_policy.delay.compensation import compensation_for
+from microduck_policy.delay.predictor import SENSED_SIZE
+from microduck_policy.delay.predictor_file import find_predictor, made_for
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.loading.store import BUNDLED_NAME
 
 _DELAYS_MS = [22.5 + 20 * step for step in range(8)]
 _SEEDS, _SECONDS, _LEAST_SPEED = 10, 20, 0.85

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from microduck_core.config.profile import load_profile
 from microduck_core.errors import exit_status_of
-from microduck_core.joints import RATE_HZ
-from microduck_core.profile import load_profile
+from microduck_core.robot.joints import RATE_HZ
 from microduck_lab.lockstep import LockstepDuck
-from microduck_policy.compensation import compensation_for
-from microduck_policy.policy import load_policy
-from microduck_policy.store import BUNDLED_NAME
+from microduck_policy.delay.compensation import compensation_for
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.loading.store import BUNDLED_NAME
 
 _PUSH_M_S = 0.1
 _TWIST_LIMITS = (0.4, 0.2, 1.0)
@@ -31,7 +31,7 @@ def wander(
             twist = (rng.uniform(-1, 1, 3) * _TWIST_LIMITS * (rng.random() > 0.2)).tolist()
         if rng.random() < 1 / (4 * RATE_HZ):
             duck.plant.push(*rng.uniform(-push_m_s, push_m_s, 2))
-        supervisor.intent.set_twist(twist, duck.now_s)
+        supervisor.commands.set_twist(twist, duck.now_s)
         duck.tick()
         if supervisor.explanation != healthy:
             return tick / RATE_HZ, f"{supervisor.state}: {supervisor.explanation}"

@@ -19,9 +19,9 @@ from sensor_msgs.msg import JointState
 
 from benchmarks.stack import Stack, Up, stack
 from microduck_core.errors import MicroduckError, exit_status_of
-from microduck_core.home import virtual_link
 from microduck_core.ros import names
-from microduck_policy.store import BUNDLED_NAME, BUNDLED_PATH
+from microduck_core.system.paths import virtual_link
+from microduck_policy.loading.store import BUNDLED_NAME, BUNDLED_PATH
 from microduck_sim.virtual.control import send_fault
 
 BOTH, VIRTUAL = ("sim", "virtual"), ("virtual",)

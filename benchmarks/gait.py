@@ -5,14 +5,14 @@ import sys
 
 import numpy as np
 
+from microduck_core.config.profile import BUILT_IN_ROBOTS, Profile, load_profile
 from microduck_core.errors import exit_status_of
-from microduck_core.joints import RATE_HZ
-from microduck_core.profile import BUILT_IN_ROBOTS, Profile, load_profile
-from microduck_core.signals import State
+from microduck_core.plant.types import State
+from microduck_core.robot.joints import RATE_HZ
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import Policy, load_policy
-from microduck_policy.store import BUNDLED_NAME
+from microduck_policy.loading.policy import Policy, load_policy
+from microduck_policy.loading.store import BUNDLED_NAME
 
 _RUNS = 20
 _SECONDS = 30
@@ -35,7 +35,7 @@ def falls_under_rough_driving(policy: Policy, profile: Profile, seed: int) -> bo
     for _ in range(_SECONDS * RATE_HZ):
         if rng.random() < 1 / RATE_HZ:
             twist = rng.choice([-9.0, 0.0, 0.0, 9.0], 3).tolist()  # the policy's range clamps it
-        duck.supervisor.intent.set_twist(twist, duck.now_s)
+        duck.supervisor.commands.set_twist(twist, duck.now_s)
         duck.tick()
     return duck.supervisor.state is not State.RUNNING
 

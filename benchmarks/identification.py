@@ -63,7 +63,7 @@ def compare_on_a_walk(folder: Path) -> None:
 
 def retrain(folder: Path) -> None:
     gaits = {"default": "official", "fitted": str(folder / "fitted.yaml")}
-    trainer = [sys.executable, "-m", "tools.train_gait", "--start", "waddle"]
+    trainer = [sys.executable, "-m", "microduck_lab.train.run", "--start", "waddle"]
     for process in [
         subprocess.Popen(
             [*trainer, "--robot", robot, "--out", folder / f"{name}.onnx"], stdout=sys.stderr

@@ -6,14 +6,14 @@ import time
 from rosgraph_msgs.msg import Clock
 
 from benchmarks.stack import stack
+from microduck_core.config.profile import load_profile
 from microduck_core.errors import MicroduckError, exit_status_of
-from microduck_core.profile import load_profile
+from microduck_core.plant.types import NS_PER_S
 from microduck_core.ros import messages, names
-from microduck_core.signals import NS_PER_S
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import load_policy
-from microduck_policy.store import BUNDLED_NAME
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.loading.store import BUNDLED_NAME
 
 _SIMULATED_S = 120
 

@@ -1,12 +1,12 @@
 """Where the bundled gait's energy goes: python -m benchmarks.power"""
 
-from microduck_core.joints import JOINT_INDEX
-from microduck_core.layers import Layer
-from microduck_core.profile import load_profile
+from microduck_core.config.layers import Layer
+from microduck_core.config.profile import load_profile
+from microduck_core.robot.joints import JOINT_INDEX
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import load_policy
-from microduck_policy.store import BUNDLED_NAME
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.loading.store import BUNDLED_NAME
 from microduck_sim.power import PowerFigures
 
 

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 
 from benchmarks.false_trips import wander
+from microduck_core.config.profile import load_profile
 from microduck_core.errors import exit_status_of
-from microduck_core.profile import load_profile
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import load_policy
+from microduck_policy.loading.policy import load_policy
 
 _COMMANDS = ((0.2, 0, 0), (-0.15, 0, 0), (0, 0.1, 0), (0, 0, 0.8))
 _SEEDS, _SECONDS = 10, 15

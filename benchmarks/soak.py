@@ -15,9 +15,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from benchmarks.stack import Stack, Up, stack
 from microduck_core.errors import exit_status_of
-from microduck_core.home import home_folder, virtual_link
-from microduck_core.joints import RATE_HZ
+from microduck_core.robot.joints import RATE_HZ
 from microduck_core.ros import names
+from microduck_core.system.paths import home_folder, virtual_link
 from microduck_lab.bags.reader import Bag
 from microduck_lab.bags.upkeep import bag_facts
 from microduck_sim.virtual.control import send_fault

@@ -7,9 +7,9 @@ import math
 import sys
 
 from benchmarks.stack import stack
+from microduck_core.config.profile import BUILT_IN_ROBOTS
 from microduck_core.errors import exit_status_of
-from microduck_core.home import virtual_link
-from microduck_core.profile import BUILT_IN_ROBOTS
+from microduck_core.system.paths import virtual_link
 from microduck_sim.virtual.control import send_fault
 
 _SECONDS = 20

@@ -16,12 +16,12 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from microduck_bringup.robot import checked_namespace
-from microduck_core.discovery import set_discovery_range
 from microduck_core.errors import MicroduckError
+from microduck_core.plant.types import PlantStatus, Reply
 from microduck_core.ros import messages, names
 from microduck_core.ros.runtime import Runtime, ros_runtime
-from microduck_core.signals import PlantStatus, Reply
-from microduck_core.stopping import StopRequest
+from microduck_core.system.discovery import set_discovery_range
+from microduck_core.system.stopping import StopRequest
 
 SERVICES = (
     names.ENABLE,

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from microduck_bringup.robot import NodeSpec
 from microduck_core.errors import MicroduckError
-from microduck_core.stopping import StopRequest
+from microduck_core.system.stopping import StopRequest
 
 _POLL_S = 0.05
 _GRACE_S = 5.0

@@ -15,13 +15,13 @@ from sensor_msgs.msg import BatteryState, Imu, JointState, Joy
 from std_msgs.msg import Float64MultiArray, String
 
 from microduck_bringup.client import twist_message
-from microduck_core.clock import wall_clock
+from microduck_core.bags.writer import BagWriter, Topic
 from microduck_core.errors import InputError, MicroduckError
 from microduck_core.ros import names
-from microduck_core.ros.picture import TFMessage
 from microduck_core.ros.runtime import Runtime
-from microduck_lab.bags.writer import BagWriter, Topic
-from microduck_policy.twist_input import TwistInput
+from microduck_core.ros.state_publisher import TFMessage
+from microduck_core.system.clock import wall_clock
+from microduck_policy.ros.twist_input import TwistInput
 
 _STREAMS = {
     JointState: (

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from microduck_core.bags.files import require_free
 from microduck_core.errors import InputError
-from microduck_core.home import virtual_link
-from microduck_lab.bags.files import require_free
+from microduck_core.system.paths import virtual_link
 
 _NAMESPACE = re.compile(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 _MAX_NAMESPACE_LENGTH = 128

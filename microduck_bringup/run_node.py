@@ -4,16 +4,16 @@ import argparse
 import importlib
 import sys
 
-from microduck_core.discovery import set_discovery_range
 from microduck_core.errors import exit_status_of
-from microduck_core.stopping import StopRequest
+from microduck_core.system.discovery import set_discovery_range
+from microduck_core.system.stopping import StopRequest
 
 _MODULES = {
     "sim": "microduck_sim.node",
     "virtual": "microduck_sim.virtual.node",
     "driver": "microduck_drivers.node",
     "imu": "microduck_drivers.imu.node",
-    "policy": "microduck_policy.node",
+    "policy": "microduck_policy.ros.node",
     "recorder": "microduck_bringup.recorder",
     "gamepad": "microduck_bringup.gamepad.node",
     "dashboard": "microduck_bringup.dashboard.node",

@@ -7,9 +7,9 @@ from sensor_msgs.msg import JointState
 
 from microduck_bringup.client import DuckClient
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import RATE_HZ, Array
+from microduck_core.plant.types import State
+from microduck_core.robot.joints import RATE_HZ, Array
 from microduck_core.ros import names
-from microduck_core.signals import State
 
 _PATIENCE_S = 15
 _QUIET_TICKS = RATE_HZ // 2

@@ -1,1 +1,3 @@
-"""The place for servo-bus and IMU drivers. This release has none: it drives only the simulator."""
+"""Servo-bus and IMU drivers, and the workshop tools that set a robot up."""
+
+import microduck_core  # noqa: F401 (it serves the released names)

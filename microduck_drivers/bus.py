@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from microduck_core.signals import NS_PER_S
-from microduck_drivers.dynamixel_packets import FastDynamixelPackets
-from microduck_drivers.link import Link, wire_s
+from microduck_core.plant.types import NS_PER_S
+from microduck_drivers.dynamixel.packets import FastDynamixelPackets
+from microduck_drivers.link import BusLink, wire_s
 from microduck_drivers.packets import Answer, Packets
 from microduck_drivers.tables import Register
 
@@ -14,8 +14,8 @@ _QUIET_NS = 2_000_000  # longer than the gaps that USB leaves in a burst
 _FAST_READ_TRIES = 3
 
 
-class Bus:
-    def __init__(self, link: Link, packets: Packets, servo_ids: Sequence[int]) -> None:
+class ServoBus:
+    def __init__(self, link: BusLink, packets: Packets, servo_ids: Sequence[int]) -> None:
         self.link = link
         # Who failed at the first try of the newest read, and who never answered it.
         self.stumbled: list[int] = []

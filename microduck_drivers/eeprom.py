@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from microduck_core.profile import Profile
+from microduck_core.config.profile import Profile
 from microduck_drivers.registers import Registers
 from microduck_drivers.tables import TABLES, Register, Wanted
 

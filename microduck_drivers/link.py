@@ -13,7 +13,7 @@ from typing import Protocol
 import serial
 
 from microduck_core.errors import MicroduckError
-from microduck_core.signals import NS_PER_S
+from microduck_core.plant.types import NS_PER_S
 from microduck_drivers.port_facts import is_pseudo_terminal, other_users_of
 
 _WRITE_WAIT_S = 0.005
@@ -27,7 +27,7 @@ class PortInUse(LinkError):
     pass
 
 
-class Link(Protocol):
+class BusLink(Protocol):
     """Raises `LinkError` from any use of a port that has gone."""
 
     port: str

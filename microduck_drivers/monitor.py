@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from microduck_core.plant import Condition
+from microduck_core.plant.interface import Condition
 from microduck_drivers.servos import Servos
 from microduck_drivers.tables import Register, volts_and_celsius
 

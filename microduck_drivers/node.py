@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from sensor_msgs.msg import Imu
 
-from microduck_core.clock import wall_clock
 from microduck_core.errors import InputError
-from microduck_core.plant_loop import PlantLoop
-from microduck_core.realtime import PLANT_PRIORITY
+from microduck_core.plant.loop import PlantLoop
 from microduck_core.ros import messages, names
-from microduck_core.ros.plant_edge import PlantEdge
+from microduck_core.ros.plant_interface import PlantInterface
 from microduck_core.ros.runtime import Runtime
+from microduck_core.system.clock import wall_clock
+from microduck_core.system.realtime import PLANT_PRIORITY
 from microduck_drivers.imu.node import imu_diagnostic
 from microduck_drivers.link import SerialLink
 from microduck_drivers.plant import BusPlant
@@ -35,7 +35,7 @@ def run(runtime: Runtime) -> None:
         plant = BusPlant(profile, link, is_virtual=is_virtual, read_only=read_only)
         loop, has_imu = PlantLoop(plant, profile, now_ns()), profile.imu.source == "bus"
         backend = "virtual" if is_virtual else "hardware"
-        edge = PlantEdge(runtime, loop, now_ns, backend, read_only=read_only, has_imu=has_imu)
+        edge = PlantInterface(runtime, loop, now_ns, backend, read_only=read_only, has_imu=has_imu)
 
         def note_imu(message: Imu) -> None:
             plant.outside_imu = replace(messages.imu_from_message(message), stamp_ns=now_ns())

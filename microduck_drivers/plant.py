@@ -4,14 +4,14 @@ import contextlib
 
 import numpy as np
 
-from microduck_core.joints import TICK_S, Array
-from microduck_core.plant import Condition, PlantError
-from microduck_core.profile import Profile
-from microduck_core.signals import NS_PER_S, ImuSample, Sample
+from microduck_core.config.profile import Profile
+from microduck_core.plant.interface import Condition, PlantError
+from microduck_core.plant.types import NS_PER_S, ImuSample, Sample
+from microduck_core.robot.joints import TICK_S, Array
 from microduck_drivers import eeprom
 from microduck_drivers.imu.board import board_reading
 from microduck_drivers.imu.filter import ImuFilter
-from microduck_drivers.link import Link, LinkError
+from microduck_drivers.link import BusLink, LinkError
 from microduck_drivers.monitor import Monitor
 from microduck_drivers.registers import NoAnswer
 from microduck_drivers.servos import Servos
@@ -27,7 +27,12 @@ class BusPlant:
     """It writes nothing until it is asked to switch torque, and no goal while torque is off."""
 
     def __init__(
-        self, profile: Profile, link: Link, *, is_virtual: bool = False, read_only: bool = False
+        self,
+        profile: Profile,
+        link: BusLink,
+        *,
+        is_virtual: bool = False,
+        read_only: bool = False,
     ) -> None:
         self.servo_delay_s = profile.bus.write_delay_s + profile.servo.delay_s
         self.servos = Servos(profile, link)

@@ -6,9 +6,9 @@ import dynamixel_sdk
 import scservo_sdk
 
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.signals import NS_PER_S
-from microduck_drivers.dynamixel_packets import ERROR_NUMBER
-from microduck_drivers.link import Link, wire_s
+from microduck_core.plant.types import NS_PER_S
+from microduck_drivers.dynamixel.packets import ERROR_NUMBER
+from microduck_drivers.link import BusLink, wire_s
 from microduck_drivers.tables import TABLES, Register
 
 _TRIES = 3
@@ -29,7 +29,7 @@ class NoAnswer(MicroduckError):
 class _SdkPort:
     """Our link in the shape of the SDKs' PortHandler, which spins and keeps stale input."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: BusLink) -> None:
         self.is_using = self.heard_something = False
         self._link = link
         self._waiting = self._sent = b""
@@ -75,7 +75,7 @@ class _SdkPort:
 
 
 class Registers:
-    def __init__(self, link: Link, is_feetech: bool) -> None:
+    def __init__(self, link: BusLink, is_feetech: bool) -> None:
         self._link, self._is_feetech = link, is_feetech
         if is_feetech and not hasattr(scservo_sdk, "PacketHandler"):
             raise InputError(

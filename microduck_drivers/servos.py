@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from microduck_core.plant import PlantError
-from microduck_core.profile import Profile
-from microduck_drivers.bus import Bus
-from microduck_drivers.dynamixel_packets import ERROR_NUMBER, DynamixelPackets
-from microduck_drivers.feetech_packets import FeetechPackets
-from microduck_drivers.link import Link, LinkError
+from microduck_core.config.profile import Profile
+from microduck_core.plant.interface import PlantError
+from microduck_drivers.bus import ServoBus
+from microduck_drivers.dynamixel.packets import ERROR_NUMBER, DynamixelPackets
+from microduck_drivers.feetech.packets import FeetechPackets
+from microduck_drivers.link import BusLink, LinkError
 from microduck_drivers.packets import Answer
 from microduck_drivers.registers import Registers
 from microduck_drivers.tables import TABLES, Register
@@ -18,12 +18,12 @@ _TRIES = 2
 
 
 class Servos:
-    def __init__(self, profile: Profile, link: Link) -> None:
+    def __init__(self, profile: Profile, link: BusLink) -> None:
         is_feetech = profile.servo.is_feetech
         self.profile, self.link = profile, link
         self.table, self.units = TABLES[profile.servo.model], Units(profile)
         self.ids = self.units.ids
-        self.bus = Bus(link, FeetechPackets() if is_feetech else DynamixelPackets(), self.ids)
+        self.bus = ServoBus(link, FeetechPackets() if is_feetech else DynamixelPackets(), self.ids)
         self.registers = Registers(link, is_feetech)
         self.imu_id = profile.imu.id if profile.has_bus_imu else None
         # The boards expect to answer first.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from microduck_core.joints import Array
-from microduck_core.profile import Profile
+from microduck_core.config.profile import Profile
+from microduck_core.robot.joints import Array
 from microduck_drivers.tables import TABLES
 
 _XL330_STATE = "2xhii"  # current, speed, count

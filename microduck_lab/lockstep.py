@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from microduck_core.hold import Hold
-from microduck_core.joints import POLICY_JOINTS
-from microduck_core.plant_loop import PlantLoop
-from microduck_core.profile import Profile
-from microduck_core.signals import NS_PER_S, Sample
-from microduck_policy.compensation import Compensation
-from microduck_policy.policy import Policy
-from microduck_policy.supervisor import Supervisor
+from microduck_core.config.profile import Profile
+from microduck_core.plant.command_delay import CommandDelay
+from microduck_core.plant.loop import PlantLoop
+from microduck_core.plant.types import NS_PER_S, Sample
+from microduck_core.robot.joints import POLICY_JOINTS
+from microduck_policy.delay.compensation import Compensation
+from microduck_policy.loading.policy import Policy
+from microduck_policy.safety.supervisor import Supervisor
 from microduck_sim.loop import SimLoop
 from microduck_sim.plant import SimPlant
 
@@ -39,7 +39,7 @@ class LockstepDuck:
         self.plant.stand_up(pose_rad + scatter * _START_SCATTER_RAD)
         self.loop = SimLoop(self.plant, profile, start_ns=0, seed=seed)
         if believed_servo_delay_s is not None:
-            self.loop.guard.hold = Hold(believed_servo_delay_s, profile.limits.max_delay_s)
+            self.loop.guard.hold = CommandDelay(believed_servo_delay_s, profile.limits.max_delay_s)
         self.now_ns = 0
         self.tick()
         # On a robot, the ramp to the home pose gives the time to measure the delay.

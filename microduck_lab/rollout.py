@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import RATE_HZ, TICK_S, Array
-from microduck_core.rotations import roll_pitch_yaw_rad, tilt_deg
+from microduck_core.robot.joints import RATE_HZ, TICK_S, Array
+from microduck_core.robot.rotations import roll_pitch_yaw_rad, tilt_deg
 from microduck_lab.lockstep import LockstepDuck
-from microduck_policy.intent import TWIST
+from microduck_policy.control.commands import TWIST
 from microduck_sim.plant import GroundTruth
 from microduck_sim.power import Ledger, PowerFigures
 
@@ -46,7 +46,7 @@ def run_rollout(
     duck.plant.power.ledger = Ledger()
     track, fell = [_pose(duck.plant.truth)], False
     for _ in range(max(round(seconds * RATE_HZ), 1)):
-        supervisor.intent.set_twist(twist, duck.now_s)
+        supervisor.commands.set_twist(twist, duck.now_s)
         duck.tick()
         if after_tick is not None:
             after_tick()
@@ -58,7 +58,7 @@ def run_rollout(
     elapsed_s = (len(poses) - 1) / RATE_HZ
     # Whole seconds, so that the sway of each step does not count as travel.
     waypoints_m = np.vstack([poses[::RATE_HZ, :2], poses[-1, :2]])
-    vx, vy, wz = supervisor.intent.at(duck.now_s)[TWIST].tolist()
+    vx, vy, wz = supervisor.commands.at(duck.now_s)[TWIST].tolist()
     return RolloutResult(
         fell=fell,
         seconds=elapsed_s,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 
 
 def held_means(grid_s: Array, times_s: Array, values: Array) -> Array:

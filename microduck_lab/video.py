@@ -8,7 +8,7 @@ import imageio_ffmpeg
 import mujoco
 
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.joints import RATE_HZ
+from microduck_core.robot.joints import RATE_HZ
 from microduck_sim.physics import Physics
 from microduck_sim.viewer import follow_trunk
 

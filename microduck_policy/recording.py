@@ -7,12 +7,12 @@ import numpy as np
 
 from microduck_core.blackbox.layout import Table
 from microduck_core.blackbox.recorder import TICKS, Recorder
-from microduck_core.joints import JOINTS, RATE_HZ
-from microduck_core.signals import Command, Sample, State
-from microduck_policy.controller import Inference
-from microduck_policy.network import ACTION_SIZE
-from microduck_policy.policy import Policy
-from microduck_policy.supervisor import Supervisor
+from microduck_core.plant.types import Command, Sample, State
+from microduck_core.robot.joints import JOINTS, RATE_HZ
+from microduck_policy.control.controller import Inference
+from microduck_policy.loading.network import ACTION_SIZE
+from microduck_policy.loading.policy import Policy
+from microduck_policy.safety.supervisor import Supervisor
 
 WAITING, THINKING, PUBLISHING = "waiting", "running the policy", "publishing"
 _STATES = list(State)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 
 # Of the free hinge that stands for the backlash, as upstream trains with.
 PLAY_ARMATURE_KG_M2 = 0.001

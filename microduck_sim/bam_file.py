@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from microduck_core.documents import Document, read_document, without_format_version
+from microduck_core.config.documents import Document, read_document, without_format_version
 from microduck_core.errors import InputError
 from microduck_sim.actuator import Actuator, Friction
 from microduck_sim.simple_servo import SIMPLE_KEY, as_bam_values

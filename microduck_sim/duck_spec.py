@@ -3,8 +3,8 @@
 import mujoco
 import numpy as np
 
-from microduck_core.description import Box, Capsule, Sole, load_body
-from microduck_core.looks import GREY, ORANGE, PLUMAGE, UNDER_PLUMAGE, WING
+from microduck_core.robot.description import Box, Capsule, Sole, load_body
+from microduck_core.robot.visuals import GREY, ORANGE, PLUMAGE, UNDER_PLUMAGE, WING
 
 _HIDDEN_GROUP = 3
 # Shapes meet the floor, but not each other.

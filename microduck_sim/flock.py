@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
-from microduck_core.joints import POLICY_JOINTS, TICK_S, Array
+from microduck_core.robot.joints import POLICY_JOINTS, TICK_S, Array
 from microduck_sim.actuator import Actuator
 from microduck_sim.model import STEP_S, Indices, RobotModel, backlash_joint_name
 

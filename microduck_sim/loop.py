@@ -4,9 +4,9 @@ import bisect
 
 import numpy as np
 
-from microduck_core.plant_loop import PlantLoop
-from microduck_core.profile import Profile
-from microduck_core.signals import NS_PER_S, Command, Sample
+from microduck_core.config.profile import Profile
+from microduck_core.plant.loop import PlantLoop
+from microduck_core.plant.types import NS_PER_S, Command, Sample
 from microduck_sim.plant import SimPlant
 
 

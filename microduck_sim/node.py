@@ -7,14 +7,14 @@ from pathlib import Path
 
 from rosgraph_msgs.msg import Clock
 
-from microduck_core.clock import wall_clock
-from microduck_core.joints import TICK_NS, TICK_S
-from microduck_core.profile import Profile
-from microduck_core.realtime import PLANT_PRIORITY
+from microduck_core.config.profile import Profile
+from microduck_core.plant.types import Reply, Sample
+from microduck_core.robot.joints import TICK_NS, TICK_S
 from microduck_core.ros import messages, names
-from microduck_core.ros.plant_edge import PlantEdge
+from microduck_core.ros.plant_interface import PlantInterface
 from microduck_core.ros.runtime import Runtime
-from microduck_core.signals import Reply, Sample
+from microduck_core.system.clock import wall_clock
+from microduck_core.system.realtime import PLANT_PRIORITY
 from microduck_sim.loop import SimLoop
 from microduck_sim.plant import SimPlant
 from microduck_sim.truth_publisher import TruthPublisher
@@ -54,7 +54,7 @@ class SimNode:
         self._lockstep_ns = TICK_NS  # to ROS, time zero means no time at all
         self._now_ns: Callable[[], int] = (lambda: self._lockstep_ns) if lockstep else wall_clock()
         self._loop = SimLoop(plant, profile, self._now_ns(), seed)
-        self._edge = PlantEdge(runtime, self._loop, self._now_ns, "sim")
+        self._edge = PlantInterface(runtime, self._loop, self._now_ns, "sim")
         self._edge.serve(names.SIM_RESET, self._stand_up)
 
     def spin(self) -> None:

@@ -5,9 +5,10 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from microduck_core.joints import RATE_HZ
-from microduck_core.pendulum import Pendulum
-from microduck_core.profile import Profile, Simulation
+from microduck_core.bench.pendulum import Pendulum
+from microduck_core.config.profile import Profile
+from microduck_core.config.simulation import Simulation
+from microduck_core.robot.joints import RATE_HZ
 from microduck_sim.actuator import Actuator
 from microduck_sim.model import RobotModel, add_servo
 from microduck_sim.plant import GroundTruth, SimPlant

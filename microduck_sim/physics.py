@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 from microduck_sim import servo_step
 from microduck_sim.actuator import Actuator
 from microduck_sim.model import RobotModel

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from microduck_core.joints import JOINT_INDEX, TICK_NS, Array
-from microduck_core.plant import Condition
-from microduck_core.profile import Profile, Simulation
-from microduck_core.signals import NS_PER_S, Sample
+from microduck_core.config.profile import Profile
+from microduck_core.config.simulation import Simulation
+from microduck_core.plant.interface import Condition
+from microduck_core.plant.types import NS_PER_S, Sample
+from microduck_core.robot.joints import JOINT_INDEX, TICK_NS, Array
 from microduck_sim.actuator import Actuator
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.model import RobotModel, build_model, scale_mass

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
-from microduck_core.joints import POLICY_JOINTS, Array
-from microduck_core.profile import Battery, Heat
+from microduck_core.config.simulation import Battery, Heat
+from microduck_core.robot.joints import POLICY_JOINTS, Array
 from microduck_sim.actuator import Actuator
 from microduck_sim.servo_step import warm
 

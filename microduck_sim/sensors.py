@@ -6,9 +6,9 @@ from collections import deque
 import mujoco
 import numpy as np
 
-from microduck_core.joints import JOINTS, Array
-from microduck_core.profile import Profile
-from microduck_core.signals import ImuSample
+from microduck_core.config.profile import Profile
+from microduck_core.plant.types import ImuSample
+from microduck_core.robot.joints import JOINTS, Array
 
 
 class Sensors:

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 from microduck_sim.actuator import Actuator
 
 Numbers = tuple[float, ...]

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import msgspec
 
-from microduck_core.documents import Document
+from microduck_core.config.documents import Document
+from microduck_core.config.layers import NonNegative, Section
 from microduck_core.errors import InputError
-from microduck_core.layers import NonNegative, Section
 
 SIMPLE_KEY = "simple_servo"
 _BANDWIDTH_PER_NATURAL = math.sqrt(math.sqrt(2) - 1)  # where critical damping is 3 dB down

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from microduck_core.profile import load_profile
+from microduck_core.config.profile import load_profile
 from support.domains import next_domain_id
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"

@@ -1,0 +1,3 @@
+"""Tools for those who work on this project."""
+
+import microduck_core  # noqa: F401 (it serves the released names)

@@ -7,9 +7,9 @@ from benchmarks.budget import __doc__ as summary
 from benchmarks.budget.bus import bus_cost_ms
 from benchmarks.budget.simulation import walk_cost_ms
 from benchmarks.budget.tick import Cost, echo_cost, stack_cost
-from microduck_core.discovery import set_discovery_range
+from microduck_core.config.profile import BUILT_IN_ROBOTS
 from microduck_core.errors import exit_status_of
-from microduck_core.profile import BUILT_IN_ROBOTS
+from microduck_core.system.discovery import set_discovery_range
 
 _PARTS = ("tick", "bus", "simulation")
 

@@ -9,9 +9,9 @@ import numpy as np
 import scservo_sdk
 
 from benchmarks.stack import virtual_bus
+from microduck_core.config.profile import Profile, load_profile
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import HOME_RAD, TICK_S
-from microduck_core.profile import Profile, load_profile
+from microduck_core.robot.joints import HOME_RAD, TICK_S
 from microduck_drivers.servos import Servos
 from microduck_drivers.workshop.bench import open_servos
 

@@ -11,8 +11,8 @@ from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Imu, JointState
 
-from microduck_core.joints import JOINTS, TICK_S
-from microduck_core.stopping import StopRequest
+from microduck_core.robot.joints import JOINTS, TICK_S
+from microduck_core.system.stopping import StopRequest
 
 
 def main(role: str, namespace: str) -> None:

@@ -8,15 +8,15 @@ import numpy as np
 from bam.model import load_model
 from bam.mujoco import MujocoController
 
+from microduck_core.config.profile import load_profile
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import POLICY_JOINTS, RATE_HZ, Array
-from microduck_core.profile import load_profile
-from microduck_core.rotations import gravity_in_trunk
+from microduck_core.robot.joints import POLICY_JOINTS, RATE_HZ, Array
+from microduck_core.robot.rotations import gravity_in_trunk
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
-from microduck_policy.controller import Controller
-from microduck_policy.intent import INTENT_SIZE
-from microduck_policy.policy import load_policy
+from microduck_policy.control.commands import COMMAND_SIZE
+from microduck_policy.control.controller import Controller
+from microduck_policy.loading.policy import load_policy
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.flock import STEPS_PER_TICK
 from microduck_sim.model import build_model
@@ -60,7 +60,7 @@ def _walk_s(servos: Callable[[Physics], Tick]) -> float:
     actuator, controller = load_actuator("xl330"), Controller(load_policy("waddle"))
     physics = Physics(build_model(actuator, 1.0), actuator, bench_supply(actuator, _SUPPLY_V))
     tick, data, goals_rad = servos(physics), physics.data, controller.home_rad
-    intent = np.eye(INTENT_SIZE)[0] * _VX_M_S
+    intent = np.eye(COMMAND_SIZE)[0] * _VX_M_S
     before_s = time.process_time()
     for _ in range(_SECONDS * RATE_HZ):
         joints = (physics.positions_rad - controller.home_rad, physics.velocities_rad_s)

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from microduck_bringup import run_node
-from microduck_core.plant_loop import PlantLoop
+from microduck_core.plant.loop import PlantLoop
 from microduck_drivers.link import SerialLink
 from microduck_drivers.servos import Servos
 

@@ -60,8 +60,8 @@ def _repair(arguments: argparse.Namespace) -> int:
 
 
 def _export(arguments: argparse.Namespace) -> int:
+    from microduck_core.bags.files import require_free
     from microduck_lab.bags.export import export_csv
-    from microduck_lab.bags.files import require_free
     from microduck_lab.bags.reader import Bag
     from microduck_lab.identify.bag_logs import logs_in_bag
     from microduck_lab.identify.bam_logs import bam_log_text

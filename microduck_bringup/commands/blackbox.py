@@ -47,10 +47,10 @@ def _blackbox(arguments: argparse.Namespace) -> int:
 
 def _list(arguments: argparse.Namespace) -> int:
     from microduck_core.blackbox.layout import read_box
-    from microduck_lab.blackbox.incident import events_of, first_of_the_last_trips, saved_paths
+    from microduck_lab.blackbox.incident import collect_boxes, events_of, first_of_the_last_trips
 
     entries = []
-    for path in saved_paths():
+    for path in collect_boxes():
         try:
             trip = first_of_the_last_trips(events_of(read_box(path)))
             entries.append({"file": str(path), "text": trip.text if trip else "no trip"})

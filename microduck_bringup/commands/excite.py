@@ -17,10 +17,10 @@ from microduck_bringup.commands.common import (
 )
 from microduck_bringup.commands.log_flags import add_load_flags, load_from
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.stopping import StopRequest
+from microduck_core.system.stopping import StopRequest
 
 if TYPE_CHECKING:
-    from microduck_core.profile import Servo
+    from microduck_core.config.servo import Servo
 
 _TRAJECTORIES = ("steps", "chirp", "lift_and_drop", "reversals")
 _FARTHEST_DEG = 145  # and the overshoot that the run allows still stays inside one turn
@@ -74,14 +74,14 @@ def _gains(servo: "Servo", given: list[int] | None) -> list[int]:
 
 def _bench(arguments: argparse.Namespace) -> int:
     stop = StopRequest()
-    from microduck_core.clock import wall_clock
-    from microduck_core.profile import load_profile
+    from microduck_core.bags.files import require_free
+    from microduck_core.bags.writer import BagWriter
+    from microduck_core.config.profile import load_profile
+    from microduck_core.system.clock import wall_clock
     from microduck_drivers.excite.bench_runner import BenchRunner, Run, require_lone_servo
     from microduck_drivers.link import SerialLink
     from microduck_drivers.workshop.bench import settle
     from microduck_lab.bags.bench_bag import write_run
-    from microduck_lab.bags.files import require_free
-    from microduck_lab.bags.writer import BagWriter
 
     robot, load = load_profile(arguments.robot), load_from(arguments)
     if len(arguments.joint) != 1 or load is None or arguments.record is None:
@@ -139,8 +139,8 @@ def _sweep(arguments: argparse.Namespace) -> int:
     from microduck_bringup.processes import running_beside
     from microduck_bringup.robot import RobotArguments, only_node
     from microduck_bringup.sweep import inject_sweep
-    from microduck_core.joints import POLICY_JOINTS
-    from microduck_core.sweep import sweep_rad
+    from microduck_core.bench.chirp import chirp_rad
+    from microduck_core.robot.joints import POLICY_JOINTS
 
     joints = list(dict.fromkeys(arguments.joint or POLICY_JOINTS))
     if unknown := [joint for joint in joints if joint not in POLICY_JOINTS]:
@@ -151,7 +151,7 @@ def _sweep(arguments: argparse.Namespace) -> int:
         connect("excite", **where) as client,
         running_beside(recorder),
     ):
-        inject_sweep(client, joints, sweep_rad(arguments.amplitude, arguments.periods), _say)
+        inject_sweep(client, joints, chirp_rad(arguments.amplitude, arguments.periods), _say)
     data = {"joints": joints, "path": arguments.record and str(arguments.record)}
     report(arguments, data, [f"swept {len(joints)} joints; `microduck identify` reads the bag"])
     return 0

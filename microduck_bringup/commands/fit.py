@@ -63,7 +63,7 @@ def _words(text: str) -> list[str]:
 
 def _fit(arguments: argparse.Namespace) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more only spin on matrices this small
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_lab.identify import fit_report
     from microduck_lab.identify.fit import check_patterns, chosen, fit_model, split_logs
     from microduck_lab.identify.fit_file import fit_document, json_text

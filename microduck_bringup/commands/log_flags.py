@@ -4,8 +4,8 @@ import argparse
 from typing import TYPE_CHECKING
 
 from microduck_bringup.commands.common import add_robot, number_within
+from microduck_core.bench.pendulum import Pendulum
 from microduck_core.errors import InputError
-from microduck_core.pendulum import Pendulum
 
 if TYPE_CHECKING:
     from microduck_lab.identify.servo_log import Hints
@@ -46,7 +46,7 @@ def add_log_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def hints_from(arguments: argparse.Namespace) -> "Hints":
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_lab.identify.servo_log import Hints
 
     profile = load_profile(arguments.robot)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from microduck_bringup.commands.common import Commands, add_command, add_robot, report
 from microduck_core.errors import InputError
-from microduck_policy.store import BUNDLED_NAME, OFFICIAL_REPOSITORY, name_of, settings_path
+from microduck_policy.loading.store import BUNDLED_NAME, OFFICIAL_REPOSITORY, name_of, settings_path
 
 _SAME_ACTIONS = 1e-5
 
@@ -36,8 +36,8 @@ def add_commands(commands: Commands) -> None:
 
 
 def _info(arguments: argparse.Namespace) -> int:
-    from microduck_core.layers import describe
-    from microduck_policy.policy import load_policy
+    from microduck_core.config.layers import describe
+    from microduck_policy.loading.policy import load_policy
 
     policy = load_policy(arguments.policy)
     network = policy.network
@@ -68,9 +68,9 @@ def _info(arguments: argparse.Namespace) -> int:
 
 
 def _prepare(arguments: argparse.Namespace) -> int:
-    from microduck_core.profile import load_profile
-    from microduck_policy.policy import load_policy
-    from microduck_policy.predictor_file import find_predictor, load_predictor, made_for
+    from microduck_core.config.profile import load_profile
+    from microduck_policy.delay.predictor_file import find_predictor, load_predictor, made_for
+    from microduck_policy.loading.policy import load_policy
 
     policy, profile = load_policy(arguments.policy), load_profile(arguments.robot)
     purpose = made_for(policy, profile, arguments.mjcf)
@@ -89,7 +89,7 @@ def _prepare(arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> int:
     from microduck_lab.blackbox.incident import load_incident, newest_path
     from microduck_lab.blackbox.replay import replay
-    from microduck_policy.policy import load_policy
+    from microduck_policy.loading.policy import load_policy
 
     path = arguments.box or newest_path("policy")
     if (box := load_incident(path).boxes.get("policy")) is None:
@@ -116,7 +116,7 @@ def _check(arguments: argparse.Namespace) -> int:
 
 
 def _fetch(arguments: argparse.Namespace) -> int:
-    from microduck_policy.fetch import fetch_policies
+    from microduck_policy.loading.fetch import fetch_policies
 
     fetched = fetch_policies(arguments.names, arguments.repo, arguments.revision)
     for refusal in fetched.refused:

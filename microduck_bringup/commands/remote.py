@@ -16,7 +16,7 @@ from microduck_bringup.commands.common import (
 from microduck_core.errors import InputError
 
 if TYPE_CHECKING:
-    from microduck_core.signals import Reply
+    from microduck_core.plant.types import Reply
 
 _SERVICES = {
     "enable": "ramp to the home pose and start the policy",
@@ -94,7 +94,7 @@ def _status(arguments: argparse.Namespace) -> int:
 def _relax(arguments: argparse.Namespace) -> int:
     if arguments.port is None:
         return _call("relax", arguments)
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_drivers.workshop.bench import relax_port
 
     relax_port(load_profile(arguments.robot), arguments.port)

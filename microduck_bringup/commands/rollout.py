@@ -18,10 +18,10 @@ from microduck_bringup.robot import RobotArguments
 from microduck_core.errors import InputError
 
 if TYPE_CHECKING:
-    from microduck_core.profile import Profile
+    from microduck_core.config.profile import Profile
     from microduck_lab.rollout import RolloutResult
-    from microduck_policy.compensation import Compensation
-    from microduck_policy.policy import Policy
+    from microduck_policy.delay.compensation import Compensation
+    from microduck_policy.loading.policy import Policy
 
 
 def add_commands(commands: Commands) -> None:
@@ -59,7 +59,7 @@ def _rollout(arguments: argparse.Namespace) -> int:
         choose_offscreen_opengl()
     from microduck_lab.lockstep import LockstepDuck
     from microduck_lab.rollout import run_rollout
-    from microduck_policy.policy import load_policy
+    from microduck_policy.loading.policy import load_policy
 
     profile, policy = _profile(arguments), load_policy(arguments.policy)
     compensation = _compensation(arguments, policy, profile)
@@ -87,7 +87,7 @@ def _compensation(
     arguments: argparse.Namespace, policy: "Policy", profile: "Profile"
 ) -> "Compensation | None":
     from microduck_lab.prepare.cache import prepare
-    from microduck_policy.compensation import compensation_for
+    from microduck_policy.delay.compensation import compensation_for
 
     if arguments.compensation == "off":
         if arguments.predictor:
@@ -103,8 +103,9 @@ def _compensation(
 
 
 def _profile(arguments: argparse.Namespace) -> "Profile":
-    from microduck_core.layers import Layer
-    from microduck_core.profile import Noise, load_profile
+    from microduck_core.config.layers import Layer
+    from microduck_core.config.profile import load_profile
+    from microduck_core.config.simulation import Noise
 
     simulation: dict[str, Any] = {}
     if arguments.delay_ms is not None:

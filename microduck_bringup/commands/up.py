@@ -73,7 +73,7 @@ def _check_inputs(robot: RobotArguments, nodes: Sequence[NodeSpec]) -> None:
     """Report once what every node would trip over."""
     from microduck_bringup.dashboard.gate import Gate, split_address
     from microduck_bringup.gamepad.mapping import load_mapping
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
 
     needed = [module for node in nodes for module in _NEEDS.get(node.name, ())]
     for module in ("rclpy", *needed, *["evdev"] * (robot.gamepad == "evdev")):

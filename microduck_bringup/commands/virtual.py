@@ -7,9 +7,9 @@ from microduck_bringup.commands.common import Commands, add_command, add_robot, 
 from microduck_bringup.commands.log_flags import add_load_flags, load_from
 from microduck_bringup.robot import checked_namespace
 from microduck_core.errors import InputError
-from microduck_core.home import virtual_link
-from microduck_core.realtime import WORLD_PRIORITY, raise_priority
-from microduck_core.stopping import StopRequest
+from microduck_core.system.paths import virtual_link
+from microduck_core.system.realtime import WORLD_PRIORITY, raise_priority
+from microduck_core.system.stopping import StopRequest
 
 
 def add_commands(commands: Commands) -> None:
@@ -35,10 +35,10 @@ def add_commands(commands: Commands) -> None:
 
 def _bus(arguments: argparse.Namespace) -> int:
     stop = StopRequest()
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_sim.virtual.faults import inject
     from microduck_sim.virtual.robot import VirtualRobot
-    from microduck_sim.virtual.server import Server
+    from microduck_sim.virtual.server import BusServer
 
     profile = load_profile(arguments.robot)
     load, what = load_from(arguments), f"the {profile.name} robot"
@@ -49,7 +49,7 @@ def _bus(arguments: argparse.Namespace) -> int:
             )
         profile, what = profile.on_bench(arguments.bench), f"{arguments.bench} on a bench"
     robot = VirtualRobot(profile, mjcf=arguments.mjcf, seed=arguments.seed, load=load)
-    server = Server(robot, arguments.link)
+    server = BusServer(robot, arguments.link)
     for line in arguments.fault:
         inject(robot, line)
     with server:

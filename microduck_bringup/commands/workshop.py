@@ -44,7 +44,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _checked(names: list[str], *others: str) -> list[str]:
-    from microduck_core.joints import JOINTS
+    from microduck_core.robot.joints import JOINTS
 
     if unknown := [name for name in names if name not in (*JOINTS, *others)]:
         raise InputError(f"there is no joint '{unknown[0]}'. Use {', '.join((*JOINTS, *others))}.")
@@ -52,7 +52,7 @@ def _checked(names: list[str], *others: str) -> list[str]:
 
 
 def _scan(arguments: argparse.Namespace) -> int:
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_drivers.link import LinkError, SerialLink
     from microduck_drivers.workshop.bench import settle
     from microduck_drivers.workshop.scan import candidate_ports, scan
@@ -82,7 +82,7 @@ def _scan(arguments: argparse.Namespace) -> int:
 
 
 def _setup_servo(arguments: argparse.Namespace) -> int:
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_drivers.workshop.bench import open_servos
     from microduck_drivers.workshop.setup_servo import carry_out, plan_setup
 
@@ -109,7 +109,7 @@ def _setup_servo(arguments: argparse.Namespace) -> int:
 
 
 def _calibrate(arguments: argparse.Namespace) -> int:
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_drivers.workshop.bench import imu_chip, open_servos, require_torque_off
     from microduck_drivers.workshop.calibrate import calibrate_imu, calibrate_joint
     from microduck_drivers.workshop.calibration_file import free_path, save_calibration
@@ -141,7 +141,7 @@ def _calibrate(arguments: argparse.Namespace) -> int:
 
 
 def _doctor(arguments: argparse.Namespace) -> int:
-    from microduck_core.profile import load_profile
+    from microduck_core.config.profile import load_profile
     from microduck_drivers.workshop.bench import imu_chip, open_servos
     from microduck_drivers.workshop.doctor import Doctor, Findings
 

@@ -17,7 +17,7 @@ from microduck_bringup.client import DuckClient, reply_of, twist_message
 from microduck_bringup.dashboard.gate import split_address
 from microduck_bringup.dashboard.readings import Readings
 from microduck_bringup.dashboard.scene import Scene
-from microduck_bringup.dashboard.server import Server
+from microduck_bringup.dashboard.server import DashboardServer
 from microduck_bringup.robot import RobotArguments
 from microduck_core.ros import names
 from microduck_core.ros.runtime import Runtime
@@ -39,7 +39,7 @@ def run(runtime: Runtime) -> None:
     host, port = split_address(address)
     os.nice(5)  # the robot's own nodes come first
     with contextlib.closing(Scene()) as scene:
-        server = Server(host, port, scene.port)
+        server = DashboardServer(host, port, scene.port)
         runtime.log.info(f"the dashboard is at {server.url}")
         if server.is_open_to_network:
             runtime.log.warning(
@@ -51,7 +51,7 @@ def run(runtime: Runtime) -> None:
 class DashboardNode:
     """It repeats no command by itself, so the walk ends with the page that asked for it."""
 
-    def __init__(self, runtime: Runtime, server: Server, scene: Scene) -> None:
+    def __init__(self, runtime: Runtime, server: DashboardServer, scene: Scene) -> None:
         self._runtime, self._server, self._scene = runtime, server, scene
         self._client = DuckClient(runtime)
         self._readings = Readings(self._client)

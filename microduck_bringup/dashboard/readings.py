@@ -14,7 +14,7 @@ from sensor_msgs.msg import Imu, JointState
 
 from microduck_bringup.client import DuckClient
 from microduck_bringup.status import status_report
-from microduck_core.joints import HOME_RAD, JOINTS, Array
+from microduck_core.robot.joints import HOME_RAD, JOINTS, Array
 from microduck_core.ros import messages, names
 from microduck_core.ros.diagnostics import name_prefix
 

@@ -8,11 +8,16 @@ import numpy as np
 import trimesh
 import viser
 
-from microduck_core import looks
-from microduck_core.description import Box, load_body
-from microduck_core.joints import JOINT_INDEX, Array
-from microduck_core.kinematics import Soles, orientation_in_parent
-from microduck_core.rotations import from_rotation_vector, multiply, roll_pitch_yaw_rad, to_matrix
+from microduck_core.robot import visuals
+from microduck_core.robot.description import Box, load_body
+from microduck_core.robot.joints import JOINT_INDEX, Array
+from microduck_core.robot.kinematics import Soles, orientation_in_parent
+from microduck_core.robot.rotations import (
+    from_rotation_vector,
+    multiply,
+    roll_pitch_yaw_rad,
+    to_matrix,
+)
 
 _JAW_HINGE_M = np.array([-0.008, 0, -0.03])
 
@@ -59,33 +64,33 @@ class Scene:
 
     def _meshes(self) -> list[tuple[str, trimesh.Trimesh, tuple[float, ...]]]:
         meshes: list[tuple[str, trimesh.Trimesh, tuple[float, ...]]] = []
-        for part in looks.PLUMAGE:
+        for part in visuals.PLUMAGE:
             link, centre_m, radii_m, colour = part
-            if part is looks.LOWER_BEAK:
+            if part is visuals.LOWER_BEAK:
                 link, centre_m = "jaw", centre_m - _JAW_HINGE_M
             ball = trimesh.creation.icosphere(2)
             meshes.append(
                 (link, trimesh.Trimesh(ball.vertices * radii_m + centre_m, ball.faces), colour)
             )
         for shell in self._body.shells:
-            if shell.link in looks.UNDER_PLUMAGE:
+            if shell.link in visuals.UNDER_PLUMAGE:
                 continue
             if isinstance(shell, Box):
                 meshes.append(
                     (
                         shell.link,
                         _box(np.array(shell.centre_m), np.array(shell.half_size_m)),
-                        looks.GREY,
+                        visuals.GREY,
                     )
                 )
             else:
                 rod = trimesh.creation.cylinder(
                     shell.radius_m, segment=np.reshape(shell.ends_m, (2, 3))
                 )
-                meshes.append((shell.link, rod, looks.WING))
+                meshes.append((shell.link, rod, visuals.WING))
         for sole in self._body.soles:
             low, high = (pick(sole.patch_m + sole.rim_m, axis=0) for pick in (np.min, np.max))
-            meshes.append((sole.link, _box((low + high) / 2, (high - low) / 2), looks.ORANGE))
+            meshes.append((sole.link, _box((low + high) / 2, (high - low) / 2), visuals.ORANGE))
         return meshes
 
     def show(self, positions_rad: Array, orientation: Array, travelled_m: Array) -> None:

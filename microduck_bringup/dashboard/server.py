@@ -38,7 +38,7 @@ _LARGEST_REQUEST_BYTES = 1 << 16
 _LARGEST_BACKLOG_BYTES = 1 << 18
 
 
-class Server:
+class DashboardServer:
     """It runs in a thread. `requests` holds what pages sent, each with a way to answer."""
 
     def __init__(self, host: str, port: int, view_port: int) -> None:

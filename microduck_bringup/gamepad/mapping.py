@@ -6,10 +6,10 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec import Meta
 
-from microduck_core.documents import read_document, without_format_version
+from microduck_core.config.documents import read_document, without_format_version
+from microduck_core.config.layers import Layer, NonNegative, Section, merge
 from microduck_core.errors import InputError
-from microduck_core.joints import HEAD_JOINTS
-from microduck_core.layers import Layer, NonNegative, Section, merge
+from microduck_core.robot.joints import HEAD_JOINTS
 
 FORMAT_VERSION = 1
 TWIST = ("vx", "vy", "wz")

@@ -13,9 +13,9 @@ from microduck_bringup.gamepad.joy_layouts import JoyReader
 from microduck_bringup.gamepad.mapping import Mapping, load_mapping
 from microduck_bringup.gamepad.pilot import Pilot, Wishes
 from microduck_core.errors import InputError
+from microduck_core.robot.rotations import from_rotation_vector
 from microduck_core.ros import messages, names
 from microduck_core.ros.runtime import Runtime
-from microduck_core.rotations import from_rotation_vector
 
 _POLL_S, _SEARCH_EVERY_S = 0.04, 1.0
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from microduck_bringup.gamepad.joy_layouts import Controls
 from microduck_bringup.gamepad.mapping import BODY, MODES, TWIST, Mapping
-from microduck_core.joints import HEAD_JOINTS, MOUTH_RANGE_RAD
-from microduck_core.signals import State
+from microduck_core.plant.types import State
+from microduck_core.robot.joints import HEAD_JOINTS, MOUTH_RANGE_RAD
 
 _KEEPS_CONTROL_S = 1.0  # after the sticks are let go
 _START_HELD_S, _SELECT_HELD_S = 1.5, 2.0

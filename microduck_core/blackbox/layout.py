@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from microduck_core.documents import Document, without_format_version
+from microduck_core.config.documents import Document, without_format_version
 from microduck_core.errors import InputError
 
 FORMAT_VERSION = 1
@@ -77,7 +77,7 @@ def seal(content: bytes | bytearray) -> bytes:
     return zlib.crc32(content).to_bytes(4, "little")
 
 
-class Box:
+class BlackBox:
     def __init__(self, memory: Any) -> None:
         """Raises ValueError, TypeError or KeyError for bytes that are no black box."""
         if memory[: len(_MAGIC)] != _MAGIC:
@@ -106,10 +106,10 @@ class Box:
         self.events.append((stamp_ns, wall_ns, trip, text.encode(errors="replace")))
 
 
-def read_box(path: Path) -> Box:
+def read_box(path: Path) -> BlackBox:
     try:
         with path.open("rb") as file:
-            return Box(bytearray(file.read(MAX_BYTES)))
+            return BlackBox(bytearray(file.read(MAX_BYTES)))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from error
     except (ValueError, TypeError, KeyError) as error:

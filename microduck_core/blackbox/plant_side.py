@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 
 from microduck_core.blackbox.recorder import Recorder
-from microduck_core.joints import JOINTS
-from microduck_core.plant_loop import PlantLoop
-from microduck_core.signals import Sample
+from microduck_core.plant.loop import PlantLoop
+from microduck_core.plant.types import Sample
+from microduck_core.robot.joints import JOINTS
 
 WAITING, ON_THE_BUS = "waiting", "reading or writing the servos"
 PUBLISHING, SLOW_READ = "publishing", "checking the servos"

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from microduck_core.blackbox import store
-from microduck_core.blackbox.layout import EVENTS, NOW, Box, Table, heading
-from microduck_core.documents import Document
-from microduck_core.joints import JOINTS, RATE_HZ
-from microduck_core.signals import NS_PER_S, Sample
+from microduck_core.blackbox.layout import EVENTS, NOW, BlackBox, Table, heading
+from microduck_core.config.documents import Document
+from microduck_core.plant.types import NS_PER_S, Sample
+from microduck_core.robot.joints import JOINTS, RATE_HZ
 
 _AFTERMATH_S = 2
 TICKS = (30 + _AFTERMATH_S + 1) * RATE_HZ
@@ -47,7 +47,7 @@ class Recorder:
         self._report_unclean_end()
         memory = self._map(len(head) + sum(table.size for table in tables))
         memory[: len(head)] = head
-        self.box = Box(memory)
+        self.box = BlackBox(memory)
         self._stage_slot, self._stage_index = self.box.now["stage"], 0
         self._stage_indices = {stage: index for index, stage in enumerate(stages)}
         self._stage_ms = [0.0] * len(stages)

@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from microduck_core.blackbox.layout import Box, read_box, seal
+from microduck_core.blackbox.layout import BlackBox, read_box, seal
 from microduck_core.errors import InputError
-from microduck_core.home import home_folder
-from microduck_core.signals import NS_PER_S
+from microduck_core.plant.types import NS_PER_S
+from microduck_core.system.paths import home_folder
 
 KEPT_BOXES = 40
 
@@ -82,7 +82,7 @@ def recover(ring: Path) -> tuple[str, Path] | None:
     return ending, path
 
 
-def live_boxes() -> Iterator[Box]:
+def live_boxes() -> Iterator[BlackBox]:
     for ring in ring_paths():
         with contextlib.suppress(InputError):
             yield read_box(ring)

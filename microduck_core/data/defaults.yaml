@@ -23,6 +23,7 @@ imu:
   device: /dev/i2c-1
   address: 0
   mount: [0.7071068, 0.0, 0.7071068, 0.0]  # the official zero3 board
+  trim_deg: [0.0, 0.0]
   gyro_bias_rad_s: [0.0, 0.0, 0.0]
   max_jump_deg: 8
   frozen_s: 0.5

@@ -4,11 +4,11 @@ import math
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
-from microduck_core.joints import JOINTS, RATE_HZ
-from microduck_core.plant import Condition
-from microduck_core.plant_loop import PlantLoop
+from microduck_core.plant.interface import Condition
+from microduck_core.plant.loop import PlantLoop
+from microduck_core.plant.types import NS_PER_S
+from microduck_core.robot.joints import JOINTS, RATE_HZ
 from microduck_core.ros.messages import set_stamp
-from microduck_core.signals import NS_PER_S
 
 _SLOW_BELOW_HZ = 0.9 * RATE_HZ
 

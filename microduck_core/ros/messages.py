@@ -15,10 +15,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import BatteryState, Imu, JointState
 from std_msgs.msg import Float64MultiArray
 
-from microduck_core.joints import JOINTS, Array
-from microduck_core.ros.names import TRUNK_FRAME
-from microduck_core.rotations import to_matrix
-from microduck_core.signals import (
+from microduck_core.plant.types import (
     NS_PER_S,
     Command,
     DelayFigures,
@@ -28,6 +25,9 @@ from microduck_core.signals import (
     Sample,
     State,
 )
+from microduck_core.robot.joints import JOINTS, Array
+from microduck_core.robot.rotations import to_matrix
+from microduck_core.ros.names import TRUNK_FRAME
 
 _TILT_WORD = "tilt_"
 _DELAY_KEYS = ("delay_s", "delay_spread_s", "delay_worst_s")

@@ -16,16 +16,16 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from microduck_core.config.layers import describe
+from microduck_core.config.profile import Profile, load_profile
 from microduck_core.errors import InputError
-from microduck_core.layers import describe
-from microduck_core.profile import Profile, load_profile
-from microduck_core.realtime import Housekeeper, raise_priority
-from microduck_core.role_lock import already_running, sole_role
+from microduck_core.plant.types import Reply
 from microduck_core.ros import names
 from microduck_core.ros.log import ROS_ARGUMENTS, Log
 from microduck_core.ros.transport import udp_only
-from microduck_core.signals import Reply
-from microduck_core.stopping import StopRequest
+from microduck_core.system.realtime import Housekeeper, raise_priority
+from microduck_core.system.role_lock import already_running, sole_role
+from microduck_core.system.stopping import StopRequest
 
 try:
     # It takes half the CPU, but early Jazzy releases lack it.

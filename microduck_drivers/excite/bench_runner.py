@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from microduck_core.config.profile import Profile
 from microduck_core.errors import MicroduckError
-from microduck_core.guard import Guard
-from microduck_core.joints import TICK_NS
-from microduck_core.profile import Profile
-from microduck_core.signals import NS_PER_S, Command, Sample, Targets
+from microduck_core.plant.types import NS_PER_S, Command, Sample, Targets
+from microduck_core.robot.joints import TICK_NS
+from microduck_core.safety.guard import Guard
 from microduck_drivers.excite.trajectories import RUN_S, TRAJECTORIES
-from microduck_drivers.link import Link
+from microduck_drivers.link import BusLink
 from microduck_drivers.plant import BusPlant
 from microduck_drivers.servos import Servos
 
@@ -36,7 +36,7 @@ class Run:
         return (len(self.samples) - 1) * NS_PER_S / span_ns
 
 
-def require_lone_servo(robot: Profile, link: Link, joint: str) -> None:
+def require_lone_servo(robot: Profile, link: BusLink, joint: str) -> None:
     """These motions would drive a fitted joint into the robot's body."""
     servos, own_id = Servos(robot, link), robot.on_bench(joint).joints[0].id
     timeout_s = robot.bus.read_timeout_s
@@ -56,7 +56,12 @@ class BenchRunner:
     """Use it as a context, whose end switches the torque off."""
 
     def __init__(
-        self, bench: Profile, link: Link, reach_rad: float, zero_rad: float, stop: object = False
+        self,
+        bench: Profile,
+        link: BusLink,
+        reach_rad: float,
+        zero_rad: float,
+        stop: object = False,
     ) -> None:
         self._profile, self._link, self._stop = bench, link, stop
         self._reach_rad, self._zero_rad = reach_rad, zero_rad

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from microduck_drivers.imu.i2c import I2cChip
 from microduck_drivers.imu.reading import ChipError, ChipReading
-from microduck_drivers.link import Link, LinkError
+from microduck_drivers.link import BusLink, LinkError
 
 UART_BAUD = 115_200
 
@@ -21,7 +21,7 @@ _UART_WAIT_NS = 50_000_000
 class UartChip:
     """The chip's registers over its UART, which has no checksum."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: BusLink) -> None:
         self._link = link
 
     def read(self, register: int, size: int = 1) -> bytes:

@@ -1,6 +1,6 @@
 """The IMU board that answers on the servo bus."""
 
-from microduck_core.wiring import Imu
+from microduck_core.config.wiring import Imu
 from microduck_drivers.imu.reading import NOT_FUSING, ChipReading, lsm6_reading
 
 _STATUS_BYTE = 13  # only the longer block of a Feetech bus has it

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from microduck_core.wiring import Imu
+from microduck_core.config.wiring import Imu
 from microduck_drivers.imu.bno055 import UART_BAUD, Bno055, UartChip
 from microduck_drivers.imu.bno085 import Bno085
 from microduck_drivers.imu.i2c import I2cBus, I2cChip, open_i2c

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from microduck_core import rotations
-from microduck_core.joints import TICK_S
-from microduck_core.signals import NS_PER_S, ImuSample
-from microduck_core.wiring import Imu
+from microduck_core.config.wiring import Imu
+from microduck_core.plant.types import NS_PER_S, ImuSample
+from microduck_core.robot import rotations
+from microduck_core.robot.joints import TICK_S
 from microduck_drivers.imu.reading import ChipReading
 
 _WARM_UP_READINGS = 25

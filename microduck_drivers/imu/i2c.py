@@ -7,7 +7,7 @@ from typing import Protocol
 
 from smbus2 import SMBus, i2c_msg
 
-from microduck_core import local_socket
+from microduck_core.system import local_socket
 from microduck_drivers.imu.reading import ChipError
 
 _TRIES = 3  # a Raspberry Pi has been seen to miss up to 15 % of acknowledgements

@@ -7,12 +7,12 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import Imu
 
-from microduck_core.clock import wall_clock
 from microduck_core.errors import MicroduckError
-from microduck_core.ros import names, wire
+from microduck_core.plant.types import NS_PER_S
+from microduck_core.ros import cdr, names
 from microduck_core.ros.diagnostics import diagnostic, diagnostics_message, name_prefix
 from microduck_core.ros.runtime import Runtime
-from microduck_core.signals import NS_PER_S
+from microduck_core.system.clock import wall_clock
 from microduck_drivers.imu.chips import open_chip
 from microduck_drivers.imu.filter import ImuFilter
 from microduck_drivers.imu.reading import Chip, ChipError
@@ -63,7 +63,7 @@ class ImuNode:
             due_ns = max(due_ns + _PERIOD_NS, now_ns)
             reading = chip.read()
             if reading and (sample := self._filter.accept(reading, now_ns)):
-                self._imu.publish(wire.imu_bytes(sample))
+                self._imu.publish(cdr.imu_bytes(sample))
                 sound_ns = now_ns
             trouble = "" if sound_ns == now_ns or not reading else self._filter.trouble
             if now_ns - sound_ns > _RESTART_AFTER_NS:

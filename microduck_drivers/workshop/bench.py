@@ -6,15 +6,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from microduck_core.config.profile import Profile
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import TICK_S, Array
-from microduck_core.plant import PlantError
-from microduck_core.profile import Profile
-from microduck_core.rotations import gravity_in_trunk
+from microduck_core.plant.interface import PlantError
+from microduck_core.robot.joints import TICK_S, Array
+from microduck_core.robot.rotations import gravity_in_trunk
 from microduck_drivers.imu.board import board_reading
 from microduck_drivers.imu.chips import open_chip
 from microduck_drivers.imu.reading import Chip, ChipError, ChipReading
-from microduck_drivers.link import Link, SerialLink
+from microduck_drivers.link import BusLink, SerialLink
 from microduck_drivers.port_facts import is_pseudo_terminal
 from microduck_drivers.servos import Servos
 
@@ -41,7 +41,7 @@ class StillImu(NamedTuple):
     was_still: bool
 
 
-def settle(link: Link) -> None:
+def settle(link: BusLink) -> None:
     if not is_pseudo_terminal(link.port):
         link.sleep(_ADAPTER_SETTLES_S)
 

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from microduck_core.description import load_body
-from microduck_core.documents import Document
+from microduck_core.config.documents import Document
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import Array
-from microduck_core.rotations import from_matrix
+from microduck_core.robot.description import load_body
+from microduck_core.robot.joints import Array
+from microduck_core.robot.rotations import from_matrix
 from microduck_drivers.imu.reading import Chip
 from microduck_drivers.servos import Servos
 from microduck_drivers.workshop.bench import Guide, StillImu, read_still_imu

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from microduck_core.documents import Document
+from microduck_core.config.documents import Document
+from microduck_core.config.profile import BUILT_IN_ROBOTS, FORMAT_VERSION, Profile
 from microduck_core.errors import InputError
-from microduck_core.joints import JOINTS
-from microduck_core.profile import BUILT_IN_ROBOTS, FORMAT_VERSION, Profile
+from microduck_core.robot.joints import JOINTS
 
 
 def free_path(robot: str, wanted: Path | None) -> Path:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from microduck_core.errors import MicroduckError
-from microduck_core.joints import JOINTS, TICK_S
-from microduck_core.rotations import to_matrix
+from microduck_core.robot.joints import JOINTS, TICK_S
+from microduck_core.robot.rotations import to_matrix
 from microduck_drivers import eeprom
 from microduck_drivers.imu.reading import Chip
 from microduck_drivers.port_facts import latency_timer_file

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from serial.tools import list_ports
 
-from microduck_drivers.link import Link, LinkError
+from microduck_drivers.link import BusLink, LinkError
 from microduck_drivers.registers import Registers
 from microduck_drivers.tables import TABLES
 
@@ -30,7 +30,7 @@ def candidate_ports(usual_port: str) -> list[str]:
     return [usual_port, *ports] if is_new else ports
 
 
-def scan(link: Link, bauds: Sequence[int] = ()) -> Iterator[Device]:
+def scan(link: BusLink, bauds: Sequence[int] = ()) -> Iterator[Device]:
     """It only reads. With no `bauds`, it tries all that each family supports."""
     for protocol, table in _FAMILIES.items():
         for baud in bauds or sorted(table.baud_codes, key=lambda baud: baud != 1_000_000):

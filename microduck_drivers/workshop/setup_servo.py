@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.joints import JOINT_INDEX
+from microduck_core.robot.joints import JOINT_INDEX
 from microduck_drivers import eeprom
 from microduck_drivers.eeprom import Difference
 from microduck_drivers.registers import NoAnswer

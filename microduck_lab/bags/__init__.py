@@ -1,1 +1,1 @@
-"""Writing, reading, repairing and exporting rosbag2 bags, without ROS."""
+"""Reading, repairing and exporting rosbag2 bags, without ROS."""

@@ -3,11 +3,11 @@
 import json
 
 from microduck_core import topics
-from microduck_core.in_force import FORMAT_VERSION, plant_settings_text
-from microduck_core.profile import Profile
-from microduck_core.signals import Sample, Targets
-from microduck_lab.bags.messages import JOINT_STATE, STRING, joint_state_bytes, string_bytes
-from microduck_lab.bags.writer import BagWriter, Topic
+from microduck_core.bags.messages import JOINT_STATE, STRING, joint_state_bytes, string_bytes
+from microduck_core.bags.writer import BagWriter, Topic
+from microduck_core.config.profile import Profile
+from microduck_core.config.snapshot import FORMAT_VERSION, plant_settings_text
+from microduck_core.plant.types import Sample, Targets
 
 _SETTINGS = Topic(f"/{topics.PLANT_SETTINGS}", STRING, latched=True)
 _RUN = Topic(f"/{topics.BENCH_RUN}", STRING, latched=True)

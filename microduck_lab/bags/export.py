@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from microduck_core import topics
-from microduck_core.joints import JOINTS
-from microduck_core.signals import NS_PER_S
-from microduck_lab.bags.messages import JOINT_STATE, stamp_s
+from microduck_core.bags.messages import JOINT_STATE, stamp_s
+from microduck_core.plant.types import NS_PER_S
+from microduck_core.robot.joints import JOINTS
 from microduck_lab.bags.reader import Bag
 
 _WHOLE_ROBOT = (topics.JOINT_STATES, topics.JOINT_TARGETS)

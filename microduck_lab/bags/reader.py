@@ -1,5 +1,6 @@
 """Reading any rosbag2 bag as a stream: MCAP or sqlite3, split, compressed or cut off."""
 
+import json
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 import yaml
 
 from microduck_core import topics
+from microduck_core.bags.files import METADATA_NAME, storage_files
+from microduck_core.bags.messages import typestore
+from microduck_core.config.documents import Document, without_format_version
+from microduck_core.config.snapshot import FORMAT_VERSION
 from microduck_core.errors import InputError
-from microduck_lab.bags.files import METADATA_NAME, storage_files
-from microduck_lab.bags.messages import typestore
 from microduck_lab.bags.storage import Entry, entries_in
 
 
@@ -78,6 +81,16 @@ class Bag:
     def _note(self, text: str) -> None:
         if text not in self.damage:
             self.damage.append(text)
+
+
+def json_in(message: Any, bag: Bag) -> Document:
+    try:
+        document = json.loads(message.data)
+    except ValueError:
+        document = None
+    if not isinstance(document, dict):
+        raise InputError(f"{bag.path} holds settings that are not JSON. Record it again.")
+    return without_format_version(document, bag.path, FORMAT_VERSION)
 
 
 def _listed_in(metadata: Path) -> tuple[list[str], set[str]]:

@@ -13,7 +13,7 @@ from mcap import records
 from mcap.stream_reader import StreamReader, breakup_chunk
 from rosbags.rosbag2 import Reader
 
-from microduck_lab.bags.writer import Topic
+from microduck_core.bags.writer import Topic
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # CDR starts with a zero
 _LARGEST_RECORD_BYTES = 1 << 30

@@ -4,12 +4,11 @@ from collections import Counter
 from pathlib import Path
 
 from microduck_core import topics
-from microduck_core.documents import Document
+from microduck_core.bags.writer import BagWriter, Topic
+from microduck_core.config.documents import Document
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.signals import NS_PER_S
-from microduck_lab.bags.messages import json_in
-from microduck_lab.bags.reader import Bag
-from microduck_lab.bags.writer import BagWriter, Topic
+from microduck_core.plant.types import NS_PER_S
+from microduck_lab.bags.reader import Bag, json_in
 
 
 def bag_facts(bag: Bag) -> Document:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from microduck_core.blackbox import store
-from microduck_core.blackbox.layout import Box, Rows, read_box
+from microduck_core.blackbox.layout import BlackBox, Rows, read_box
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.signals import NS_PER_S
+from microduck_core.plant.types import NS_PER_S
 
 _ONE_INCIDENT_NS = 3 * NS_PER_S  # trips closer than this belong together
 
@@ -26,7 +26,7 @@ class Event(NamedTuple):
 @dataclass(frozen=True)
 class Incident:
     path: Path
-    boxes: dict[str, Box]  # by role
+    boxes: dict[str, BlackBox]  # by role
     events: list[Event]  # of both, in order
     first: Event
 
@@ -43,8 +43,8 @@ class Incident:
         return seconds[within], rows[within]
 
 
-def saved_paths() -> list[Path]:
-    """With those of any process that has just died."""
+def collect_boxes() -> list[Path]:
+    """Every saved black box, with those of any process that has just died."""
     for ring in store.ring_paths():
         try:
             store.recover(ring)
@@ -57,14 +57,14 @@ def saved_paths() -> list[Path]:
 
 
 def newest_path(role: str = "") -> Path:
-    if not (paths := [path for path in saved_paths() if role in path.name]):
+    if not (paths := [path for path in collect_boxes() if role in path.name]):
         raise MicroduckError(
             f"there is no black box in {store.box_folder()}. One is saved at each fault or fall."
         )
     return paths[-1]
 
 
-def events_of(box: Box) -> list[Event]:
+def events_of(box: BlackBox) -> list[Event]:
     return [
         Event(stamp_ns, wall_ns, trip, text.decode(errors="replace"), box.role)
         for stamp_ns, wall_ns, trip, text in box.events.rows().tolist()
@@ -102,7 +102,7 @@ def first_of_the_last_trips(events: list[Event]) -> Event | None:
     return next((each for each in trips if _near(each, trips[-1])), None)
 
 
-def _partner(box: Box, path: Path, first: Event) -> Box | None:
+def _partner(box: BlackBox, path: Path, first: Event) -> BlackBox | None:
     """The other side's box of the same run: it holds the very same samples."""
     own = box.ticks.rows()
     own = own[np.abs(own["stamp_ns"] - first.stamp_ns) < _ONE_INCIDENT_NS]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from microduck_core.blackbox.layout import Box
+from microduck_core.blackbox.layout import BlackBox
 from microduck_core.errors import InputError, MicroduckError
-from microduck_policy.policy import Policy
+from microduck_policy.loading.policy import Policy
 
 
 class Replay(NamedTuple):
@@ -15,7 +15,7 @@ class Replay(NamedTuple):
     joint: str
 
 
-def replay(box: Box, policy: Policy) -> Replay:
+def replay(box: BlackBox, policy: Policy) -> Replay:
     rows, network = box.ticks.rows(), policy.network
     rows = rows[rows["step"] >= 0]
     if (size := rows["observation"].shape[1]) != network.observation_size:

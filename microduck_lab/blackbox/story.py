@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from microduck_core.blackbox.layout import Rows
-from microduck_core.joints import TICK_S
-from microduck_core.signals import NS_PER_S
+from microduck_core.plant.types import NS_PER_S
+from microduck_core.robot.joints import TICK_S
 from microduck_lab.blackbox.incident import Incident
 
 AFTER_S = 2.5

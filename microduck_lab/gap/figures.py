@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.signal import periodogram
 
-from microduck_core.documents import Document
-from microduck_core.joints import JOINT_INDEX, POLICY_JOINTS, RATE_HZ, Array
+from microduck_core.config.documents import Document
+from microduck_core.robot.joints import JOINT_INDEX, POLICY_JOINTS, RATE_HZ, Array
 from microduck_lab.gap.walk import Walk
 from microduck_lab.series import held_means
 

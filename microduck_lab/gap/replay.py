@@ -7,18 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from microduck_core import topics
+from microduck_core.config.fit_layer import fit_layer
+from microduck_core.config.layers import Layer, merge, nested
+from microduck_core.config.profile import Profile, load_profile
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.fit_layer import fit_layer
-from microduck_core.joints import POLICY_JOINTS, RATE_HZ
-from microduck_core.layers import Layer, merge, nested
-from microduck_core.profile import Profile, load_profile
-from microduck_core.signals import NS_PER_S, State
+from microduck_core.plant.types import NS_PER_S, State
+from microduck_core.robot.joints import POLICY_JOINTS, RATE_HZ
 from microduck_lab.gap.walk import Walk, WalkBuilder
 from microduck_lab.lockstep import LockstepDuck
-from microduck_policy.compensation import compensation_for
-from microduck_policy.policy import Policy, load_policy
-from microduck_policy.settings import PolicySettings, default_layer
-from microduck_policy.twist_priority import SOURCES
+from microduck_policy.control.twist_mux import SOURCES
+from microduck_policy.delay.compensation import compensation_for
+from microduck_policy.loading.policy import Policy, load_policy
+from microduck_policy.loading.settings import PolicySettings, default_layer
 from microduck_sim.bam_file import load_actuator
 
 _POLICY_SLOTS = slice(len(POLICY_JOINTS))
@@ -114,9 +114,9 @@ def _run(duck: LockstepDuck, recorded: Walk) -> Walk:
         while wishes and wishes[0][0] < recorded.start_s + (tick - 0.5) / RATE_HZ:
             _, topic, value = wishes.popleft()
             if topic in SOURCES:
-                supervisor.intent.set_twist(value, duck.now_s, topic)
+                supervisor.commands.set_twist(value, duck.now_s, topic)
             else:
-                intent = supervisor.intent
+                intent = supervisor.commands
                 (intent.set_head if topic == topics.HEAD_COMMAND else intent.set_body)(value)
         sample = duck.tick()
         assert sample.imu is not None

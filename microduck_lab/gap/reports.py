@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from microduck_core.documents import Document
-from microduck_core.joints import POLICY_JOINTS
+from microduck_core.config.documents import Document
+from microduck_core.robot.joints import POLICY_JOINTS
 from microduck_lab import html_report
 from microduck_lab.gap.figures import PER_JOINT
 from microduck_lab.gap.response import LEAST_COHERENCE, Response

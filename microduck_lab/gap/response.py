@@ -13,8 +13,8 @@ from scipy.interpolate import CubicSpline
 from scipy.optimize import least_squares
 from scipy.signal import coherence, csd, welch
 
-from microduck_core.joints import POLICY_JOINTS, RATE_HZ, Array
-from microduck_core.sweep import HIGHEST_HZ, LOWEST_HZ, PERIOD_S
+from microduck_core.bench.chirp import HIGHEST_HZ, LOWEST_HZ, PERIOD_S
+from microduck_core.robot.joints import POLICY_JOINTS, RATE_HZ, Array
 from microduck_lab.gap.walk import Walk
 from microduck_lab.series import held_means
 

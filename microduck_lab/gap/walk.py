@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from microduck_core import topics
-from microduck_core.documents import Document
-from microduck_core.joints import HEAD_JOINTS, POLICY_JOINTS, Array
-from microduck_core.rotations import roll_pitch_yaw_rad
-from microduck_core.signals import State
-from microduck_lab.bags.messages import json_in, stamp_s
-from microduck_lab.bags.reader import Bag
-from microduck_policy.twist_priority import SOURCES
+from microduck_core.bags.messages import stamp_s
+from microduck_core.config.documents import Document
+from microduck_core.plant.types import State
+from microduck_core.robot.joints import HEAD_JOINTS, POLICY_JOINTS, Array
+from microduck_core.robot.rotations import roll_pitch_yaw_rad
+from microduck_lab.bags.reader import Bag, json_in
+from microduck_policy.control.twist_mux import SOURCES
 
 _SHORTEST_S = 3.0
 _SETTINGS = (topics.PLANT_SETTINGS, topics.POLICY_SETTINGS)

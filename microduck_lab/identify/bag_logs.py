@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from microduck_core import topics
+from microduck_core.bags.messages import stamp_s
+from microduck_core.bench.pendulum import Pendulum
 from microduck_core.errors import InputError
-from microduck_core.pendulum import Pendulum
-from microduck_lab.bags.messages import json_in, stamp_s
-from microduck_lab.bags.reader import Bag
+from microduck_lab.bags.reader import Bag, json_in
 from microduck_lab.identify.servo_log import Hints, ServoLog
 
 _LONGEST_PIECE_S = 20

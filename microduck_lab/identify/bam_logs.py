@@ -7,9 +7,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
+from microduck_core.bench.pendulum import Pendulum
+from microduck_core.config.layers import NonNegative, Positive
 from microduck_core.errors import InputError
-from microduck_core.layers import NonNegative, Positive
-from microduck_core.pendulum import Pendulum
 from microduck_lab.identify.servo_log import Hints, ServoLog
 
 _EXPORT_STEP_S = 0.005  # what BAM's own processing gives

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.signal import correlate
 
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 from microduck_lab.identify.parameters import PARAMETERS
 from microduck_lab.identify.search import Problem, Values
 from microduck_lab.identify.servo_log import ServoLog

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from microduck_core.bench.pendulum import Pendulum
 from microduck_core.errors import InputError
-from microduck_core.joints import Array
-from microduck_core.pendulum import Pendulum
+from microduck_core.robot.joints import Array
 from microduck_lab.identify.csv_table import Column, read_columns
 from microduck_lab.identify.servo_log import Hints, ServoLog
 

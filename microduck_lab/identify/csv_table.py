@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from microduck_core.errors import InputError
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 
 _ROWS_ABOVE_THE_HEADER = 50
 _WORDS = {"true": "1", "false": "0"}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from microduck_core.documents import Document
+from microduck_core.config.documents import Document
 from microduck_core.errors import InputError
 from microduck_lab.identify.certainty import MEASURED_BELOW, Certainty, beyond_these_motions
 from microduck_lab.identify.parameters import PARAMETERS, ServoModel

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from microduck_core import __version__
-from microduck_core.documents import Document
+from microduck_core.config.documents import Document
 from microduck_lab.identify.advice import STANDARD_ERRORS, record_next, warnings_about
 from microduck_lab.identify.certainty import size_of
 from microduck_lab.identify.fit import Estimate, Fit, Split

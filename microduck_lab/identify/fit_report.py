@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from microduck_core.documents import Document
+from microduck_core.config.documents import Document
 from microduck_lab import html_report
 from microduck_lab.identify.fit import Fit, Split
 from microduck_lab.identify.parameters import errors_rad

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from microduck_core.documents import Document
+from microduck_core.config.documents import Document
 from microduck_core.errors import InputError
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 from microduck_lab.identify.pendulum_rollout import Rollouts
 from microduck_lab.identify.servo_log import ServoLog
 from microduck_sim.actuator import Actuator

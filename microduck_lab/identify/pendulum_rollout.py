@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 from microduck_lab.identify.servo_log import ServoLog
 from microduck_lab.series import held_means
 from microduck_sim.actuator import PLAY_ARMATURE_KG_M2, PLAY_DAMPING_NM_S, Actuator

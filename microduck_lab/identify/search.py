@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
-from microduck_core.joints import Array
+from microduck_core.robot.joints import Array
 from microduck_lab.identify.parameters import PARAMETERS, ServoModel, errors_rad, mae_rad
 from microduck_lab.identify.pendulum_rollout import Rollouts
 

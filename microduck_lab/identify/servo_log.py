@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from microduck_core.bench.pendulum import Pendulum
 from microduck_core.errors import InputError
-from microduck_core.joints import Array
-from microduck_core.pendulum import Pendulum
+from microduck_core.robot.joints import Array
 
 MAX_FILE_BYTES = 200_000_000
 MAX_SECONDS = 3600

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from microduck_core.bags.files import is_bag
 from microduck_core.errors import InputError
-from microduck_lab.bags.files import is_bag
 from microduck_lab.identify.bam_logs import read_bam_log
 from microduck_lab.identify.csv_logs import read_csv_log
 from microduck_lab.identify.servo_log import MAX_FILE_BYTES, Hints, ServoLog

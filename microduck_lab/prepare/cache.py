@@ -4,10 +4,15 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from microduck_core.profile import Profile
+from microduck_core.config.profile import Profile
 from microduck_lab.prepare.fit import fit_predictor
-from microduck_policy.policy import Policy
-from microduck_policy.predictor_file import cache_path, check_can_write, made_for, save_predictor
+from microduck_policy.delay.predictor_file import (
+    cache_path,
+    check_can_write,
+    made_for,
+    save_predictor,
+)
+from microduck_policy.loading.policy import Policy
 
 ROUNDS = 20
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from microduck_core.config.profile import Profile
 from microduck_core.errors import MicroduckError
-from microduck_core.profile import Profile
 from microduck_lab.lockstep import LockstepDuck
-from microduck_lab.prepare.learner import Learner
+from microduck_lab.prepare.learner import PredictorLearner
 from microduck_lab.prepare.practice import Examples, Practice
 from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import Policy
-from microduck_policy.predictor import HORIZON_S, SENSED_SIZE, Floats, Predictor
+from microduck_policy.delay.predictor import HORIZON_S, SENSED_SIZE, Floats, Predictor
+from microduck_policy.loading.policy import Policy
 
 _DUCKS = 192
 _TICKS_A_ROUND = 50
@@ -37,7 +37,7 @@ def fit_predictor(
     practice = Practice(policy, profile, mjcf, _DUCKS)
     examples = practice.walk(_TICKS_A_ROUND, HORIZON_S / 10, None)
     encode = _what_the_policy_minds(practice, examples)
-    learner = Learner(examples, encode, capacity=rounds * _DUCKS * _TICKS_A_ROUND)
+    learner = PredictorLearner(examples, encode, capacity=rounds * _DUCKS * _TICKS_A_ROUND)
     for done in range(1, rounds + 1):
         learner.add(examples)
         learner.learn(_STEPS_A_ROUND, _RATE * min(1.0, 0.01 + 1.5 * (1 - (done - 0.5) / rounds)))

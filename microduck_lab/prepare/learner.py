@@ -3,7 +3,13 @@
 import numpy as np
 
 from microduck_lab.prepare.practice import Examples
-from microduck_policy.predictor import FEATURE_SIZE, HORIZON_TICKS, SENSED_SIZE, Floats, Predictor
+from microduck_policy.delay.predictor import (
+    FEATURE_SIZE,
+    HORIZON_TICKS,
+    SENSED_SIZE,
+    Floats,
+    Predictor,
+)
 
 _WIDTHS = (192, 128)
 _BATCH = 512
@@ -11,7 +17,7 @@ _DECAY = 0.02
 _LEAST_SPREAD = 0.02
 
 
-class Learner:
+class PredictorLearner:
     """`first` sets the scales. Errors are squared after multiplying by the matrix `encode`."""
 
     def __init__(self, first: Examples, encode: Floats, capacity: int) -> None:

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from microduck_core.command_check import TRAVEL_RAD
-from microduck_core.joints import POLICY_JOINTS, RATE_HZ, TICK_S, Array
-from microduck_core.profile import Profile
-from microduck_policy.controller import Controller, PolicyFailure
-from microduck_policy.intent import HEAD, INTENT_SIZE, TWIST, command_bounds
-from microduck_policy.policy import Policy
-from microduck_policy.predictor import HORIZON_TICKS, SENSED_SIZE, Floats, History, Predictor
+from microduck_core.config.profile import Profile
+from microduck_core.robot.joints import POLICY_JOINTS, RATE_HZ, TICK_S, Array
+from microduck_core.safety.command_check import TRAVEL_RAD
+from microduck_policy.control.commands import COMMAND_SIZE, HEAD, TWIST, command_bounds
+from microduck_policy.control.controller import Controller, PolicyFailure
+from microduck_policy.delay.predictor import HORIZON_TICKS, SENSED_SIZE, Floats, History, Predictor
+from microduck_policy.loading.policy import Policy
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.flock import STEPS_PER_TICK, Flock, add_load_sensors
 from microduck_sim.model import STEP_S, Indices, build_model
@@ -56,7 +56,7 @@ class Practice:
         lag_steps = round(simulation.velocity_lag_s / STEP_S)
         self._late_velocities = np.zeros((lag_steps + 1, size, _JOINT_COUNT))
         self._history, self._horizon_steps = History(size), np.zeros(size, int)
-        self._intents, self._ages = np.zeros((size, INTENT_SIZE)), np.zeros(size, int)
+        self._intents, self._ages = np.zeros((size, COMMAND_SIZE)), np.zeros(size, int)
         self._exact = np.zeros((size, SENSED_SIZE))
         self._asked: deque[Floats] = deque(maxlen=HORIZON_TICKS)
         self._truths: deque[Array] = deque(maxlen=HORIZON_TICKS * STEPS_PER_TICK + 1)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from microduck_core import local_socket
 from microduck_core.errors import InputError, MicroduckError
+from microduck_core.system import local_socket
 
 DONE = b"done"
 _PATIENCE_S = 10

@@ -33,7 +33,7 @@ class ReplyFaults:
 class Burst(NamedTuple):
     """What one device puts on the wire, after a pause."""
 
-    device: "Device"
+    device: "VirtualDevice"
     pause_s: float
     data: bytes
 
@@ -48,7 +48,7 @@ class Sensed(NamedTuple):
     temperature_c: float
 
 
-class Device:
+class VirtualDevice:
     def __init__(self) -> None:
         self.memory = bytearray(256)
         self.faults = ReplyFaults()
@@ -92,7 +92,7 @@ class Device:
         pass
 
 
-def write_rows(devices: Sequence[Device], address: int, size: int, rows: bytes) -> None:
+def write_rows(devices: Sequence[VirtualDevice], address: int, size: int, rows: bytes) -> None:
     """A sync write, where each row is an id and `size` bytes."""
     for at in range(0, len(rows) - size, size + 1):
         for device in devices:
@@ -100,7 +100,7 @@ def write_rows(devices: Sequence[Device], address: int, size: int, rows: bytes) 
                 device.write(address, rows[at + 1 : at + 1 + size])
 
 
-class Servo(Device):
+class VirtualServo(VirtualDevice):
     def __init__(self) -> None:
         super().__init__()
         self.turns = 0  # counted while it is turned by hand

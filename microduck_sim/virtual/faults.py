@@ -8,9 +8,9 @@ from typing import Annotated, Any, get_args
 import numpy as np
 
 from microduck_core.errors import InputError
-from microduck_core.joints import JOINTS, POLICY_JOINTS
-from microduck_core.rotations import from_rotation_vector
-from microduck_core.signals import NS_PER_S
+from microduck_core.plant.types import NS_PER_S
+from microduck_core.robot.joints import JOINTS, POLICY_JOINTS
+from microduck_core.robot.rotations import from_rotation_vector
 from microduck_sim.virtual.device import ReplyFaults
 from microduck_sim.virtual.robot import VirtualRobot
 

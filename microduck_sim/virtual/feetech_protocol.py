@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from microduck_sim.virtual.device import Burst, Device, write_rows
+from microduck_sim.virtual.device import Burst, VirtualDevice, write_rows
 
 _EVERYONE = 254
 _TURNAROUND_S = 85e-6  # makes the 295 us slot that was measured for a 15-byte read
@@ -14,7 +14,7 @@ def _check(body: bytes) -> int:
     return 255 - sum(body) % 256
 
 
-def _reply(device: Device, address: int = 0, size: int = 0) -> Burst:
+def _reply(device: VirtualDevice, address: int = 0, size: int = 0) -> Burst:
     data = device.memory[address : address + min(size, 253)]
     body = bytes([device.id, len(data) + 2, device.status]) + data
     pause_s = _TURNAROUND_S + device.return_delay_s
@@ -35,7 +35,9 @@ class FeetechProtocol:
             yield packet
         self.heard = self.heard[-3:]
 
-    def obey(self, packet: bytes, devices: Sequence[Device], now_ns: int) -> list[list[Burst]]:
+    def obey(
+        self, packet: bytes, devices: Sequence[VirtualDevice], now_ns: int
+    ) -> list[list[Burst]]:
         """Each inner list is one turn on the wire: more than one burst in it is a collision."""
         if _check(packet[2:-1]) != packet[-1]:
             return []

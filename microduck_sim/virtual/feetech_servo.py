@@ -2,7 +2,7 @@
 
 import math
 
-from microduck_sim.virtual.device import Sensed, Servo
+from microduck_sim.virtual.device import Sensed, VirtualServo
 
 BAUDS = (1_000_000, 500_000, 250_000, 128_000, 115_200, 76_800, 57_600, 38_400)
 
@@ -30,7 +30,7 @@ _FACTORY = {
 }
 
 
-class FeetechServo(Servo):
+class FeetechServo(VirtualServo):
     def __init__(self, model: str) -> None:
         super().__init__()
         self._is_hd1910 = model == "hd1910"

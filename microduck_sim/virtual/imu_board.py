@@ -1,11 +1,11 @@
 """The IMU board, which answers on the servo bus as one more device."""
 
-from microduck_core.profile import Profile
-from microduck_sim.virtual.device import Device
+from microduck_core.config.profile import Profile
+from microduck_sim.virtual.device import VirtualDevice
 from microduck_sim.virtual.imu_sensor import ChipMotion
 
 
-class ImuBoard(Device):
+class ImuBoard(VirtualDevice):
     def __init__(self, profile: Profile) -> None:
         super().__init__()
         self._id, self._baud = profile.imu.id, profile.bus.baud

@@ -8,7 +8,7 @@ import numpy as np
 from microduck_sim.virtual.imu_sensor import ImuSensor, int16_bytes
 
 
-class Chip:
+class VirtualChip:
     address: int
 
     def __init__(self, sensor: ImuSensor) -> None:
@@ -28,7 +28,7 @@ class Chip:
         return count
 
 
-class Lsm6dsv16x(Chip):
+class VirtualLsm6dsv16x(VirtualChip):
     address = 0x6A
 
     def _reset(self) -> None:
@@ -63,7 +63,7 @@ class Lsm6dsv16x(Chip):
                 self._fifo.extend([bytes([0x13 << 3]) + quaternion] * min(count, 255))
 
 
-class Bno085(Chip):
+class VirtualBno085(VirtualChip):
     address = 0x4A
 
     def _reset(self) -> None:
@@ -98,7 +98,7 @@ def _shtp(channel: int, payload: bytes) -> bytes:
     return struct.pack("<HBB", len(payload) + 4, channel, 0) + payload
 
 
-class Bno055(Chip):
+class VirtualBno055(VirtualChip):
     address = 0x28
 
     def _reset(self) -> None:
@@ -134,9 +134,9 @@ class Bno055(Chip):
         return b"\xee\x01"
 
 
-CHIPS: dict[str, type[Chip]] = {
-    "lsm6dsv16x": Lsm6dsv16x,
-    "bno085": Bno085,
-    "bno055": Bno055,
-    "bno055_uart": Bno055,
+CHIPS: dict[str, type[VirtualChip]] = {
+    "lsm6dsv16x": VirtualLsm6dsv16x,
+    "bno085": VirtualBno085,
+    "bno055": VirtualBno055,
+    "bno055_uart": VirtualBno055,
 }

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from microduck_core.joints import Array
-from microduck_core.signals import ImuSample
-from microduck_core.wiring import Imu
+from microduck_core.config.wiring import Imu
+from microduck_core.plant.types import ImuSample
+from microduck_core.robot.joints import Array
 
 _DITHER_RAD_S = 0.002  # no real gyro is perfectly still, even where the profile has no noise
 _SPIKE_RAD_S = 8.5

@@ -3,17 +3,17 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from microduck_core.clock import wall_clock
 from microduck_core.errors import InputError
-from microduck_core.joints import TICK_NS
-from microduck_core.realtime import WORLD_PRIORITY
+from microduck_core.plant.types import Reply
+from microduck_core.robot.joints import TICK_NS
 from microduck_core.ros import names
 from microduck_core.ros.runtime import Runtime
-from microduck_core.signals import Reply
+from microduck_core.system.clock import wall_clock
+from microduck_core.system.realtime import WORLD_PRIORITY
 from microduck_sim.truth_publisher import TruthPublisher
 from microduck_sim.viewer import Viewer
 from microduck_sim.virtual.robot import VirtualRobot
-from microduck_sim.virtual.server import Server
+from microduck_sim.virtual.server import BusServer
 
 
 def run(runtime: Runtime) -> None:
@@ -34,7 +34,7 @@ def run(runtime: Runtime) -> None:
         window = stack.enter_context(Viewer(robot.plant.physics)) if viewer else None
         truth, now_ns = TruthPublisher(runtime, robot.plant, window), wall_clock()
         runtime.serve(names.SIM_RESET, stand_up)
-        server = stack.enter_context(Server(robot, Path(link)))
+        server = stack.enter_context(BusServer(robot, Path(link)))
         runtime.log.info(f"emulating the {profile.name} robot at {link}")
         housekeeper = runtime.begin_ticking(WORLD_PRIORITY)
         published_ns = 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from microduck_sim.virtual.device import Burst, Device, write_rows
+from microduck_sim.virtual.device import Burst, VirtualDevice, write_rows
 
 _START = bytes([255, 255, 253, 0])
 _EVERYONE = 254
@@ -29,13 +29,13 @@ def _number(data: bytes) -> int:
     return int.from_bytes(data, "little")
 
 
-def _status(device: Device, error: int, data: bytes = b"") -> Burst:
+def _status(device: VirtualDevice, error: int, data: bytes = b"") -> Burst:
     body = re.sub(b"(?<=\xff\xff\xfd)", b"\xfd", bytes([0x55, device.status | error]) + data)
     packet = _START + bytes([device.id]) + _word(len(body) + 2) + body
     return Burst(device, device.return_delay_s, packet + _word(_crc(packet)))
 
 
-def _reading(device: Device, address: int, size: int) -> Burst:
+def _reading(device: VirtualDevice, address: int, size: int) -> Burst:
     if address + size > len(device.memory):
         return _status(device, _ACCESS)
     return _status(device, 0, bytes(device.memory[address : address + size]))
@@ -58,7 +58,9 @@ class Protocol2:
                 yield packet
         self.heard = self.heard[-6:]
 
-    def obey(self, packet: bytes, devices: Sequence[Device], now_ns: int) -> list[list[Burst]]:
+    def obey(
+        self, packet: bytes, devices: Sequence[VirtualDevice], now_ns: int
+    ) -> list[list[Burst]]:
         """Each inner list is one turn on the wire: more than one burst in it is a collision."""
         target = packet[4]
         addressed = [device for device in devices if target in (device.id, _EVERYONE)]
@@ -82,7 +84,7 @@ class Protocol2:
         replies = [self._do(device, code, parameters, now_ns) for device in addressed]
         return [] if target == _EVERYONE else [replies]
 
-    def _do(self, device: Device, code: int, parameters: bytes, now_ns: int) -> Burst:
+    def _do(self, device: VirtualDevice, code: int, parameters: bytes, now_ns: int) -> Burst:
         if code == 0x01:
             return _status(device, 0, bytes(device.memory[:2] + device.memory[6:7]))
         if code == 0x02:
@@ -98,7 +100,7 @@ class Protocol2:
         return _status(device, _UNKNOWN_INSTRUCTION)
 
     def _fast_read(
-        self, devices: Sequence[Device], address: int, size: int, ids: bytes
+        self, devices: Sequence[VirtualDevice], address: int, size: int, ids: bytes
     ) -> list[list[Burst]]:
         if address + size > 256 or len(ids) > 253:
             return []
@@ -117,9 +119,9 @@ class Protocol2:
         return turns
 
 
-def _chain(devices: Sequence[Device], ids: bytes) -> Iterator[list[Device]]:
+def _chain(devices: Sequence[VirtualDevice], ids: bytes) -> Iterator[list[VirtualDevice]]:
     """Each device waits to hear the one before it, so a silent one ends the round."""
-    by_id: dict[int, list[Device]] = {}
+    by_id: dict[int, list[VirtualDevice]] = {}
     for device in devices:
         by_id.setdefault(device.id, []).append(device)
     for device_id in ids:

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
+from microduck_core.bench.pendulum import Pendulum
+from microduck_core.config.profile import Profile
 from microduck_core.errors import InputError
-from microduck_core.joints import POLICY_JOINTS
-from microduck_core.pendulum import Pendulum
-from microduck_core.profile import Profile
+from microduck_core.robot.joints import POLICY_JOINTS
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.pendulum_plant import PendulumPlant
 from microduck_sim.plant import SimPlant
 from microduck_sim.virtual import feetech_servo, xl330
-from microduck_sim.virtual.device import Device, Sensed, Servo
+from microduck_sim.virtual.device import Sensed, VirtualDevice, VirtualServo
 from microduck_sim.virtual.imu_board import ImuBoard
 from microduck_sim.virtual.imu_chips import CHIPS
 from microduck_sim.virtual.imu_sensor import ImuSensor
@@ -50,14 +50,16 @@ class VirtualRobot:
         self.is_held = True
         self.now_ns = self.unplugged_until_ns = 0
         self.sag: tuple[float, int] | None = None  # the voltage to go back to, and when
-        self.servos: list[Servo] = []
+        self.servos: list[VirtualServo] = []
         zeros = []
         for joint in profile.joints:
             servo = feetech_servo.FeetechServo(model) if is_feetech else xl330.Xl330()
             servo.prepare(joint.id, profile.bus.baud, joint.offset)
             self.servos.append(servo)
             zeros.append(servo.encoder_at(joint.zero, joint.offset))
-        self.devices: dict[str, Device] = dict(zip(profile.joint_names, self.servos, strict=True))
+        self.devices: dict[str, VirtualDevice] = dict(
+            zip(profile.joint_names, self.servos, strict=True)
+        )
         self.imu = ImuSensor(profile.imu, rng)
         self.imu_chip = CHIPS[profile.imu.source](self.imu) if profile.imu.source != "bus" else None
         self._board = ImuBoard(profile)

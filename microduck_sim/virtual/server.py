@@ -7,12 +7,12 @@ import struct
 import time
 from pathlib import Path
 
-from microduck_core import local_socket
 from microduck_core.errors import InputError, MicroduckError
-from microduck_core.signals import NS_PER_S
+from microduck_core.plant.types import NS_PER_S
+from microduck_core.system import local_socket
 from microduck_sim.virtual.control import DONE, control_path
 from microduck_sim.virtual.faults import inject
-from microduck_sim.virtual.imu_chips import Bno055
+from microduck_sim.virtual.imu_chips import VirtualBno055
 from microduck_sim.virtual.robot import VirtualRobot
 from microduck_sim.virtual.terminal import Terminal
 
@@ -20,7 +20,7 @@ _IDLE_NS = 5_000_000
 _LINGER_S = 1.0
 
 
-class Server:
+class BusServer:
     """The servo bus is at `link`, faults go to LINK.control, and a separate IMU is at LINK.imu."""
 
     def __init__(self, robot: VirtualRobot, link: Path) -> None:
@@ -32,7 +32,7 @@ class Server:
         self._listeners: dict[socket.socket, Path] = {}
         self._clients: dict[socket.socket, Path] = {}
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> "BusServer":
         link, source = self._link, self._robot.profile.imu.source
         with contextlib.suppress(OSError), local_socket.connect(control_path(link)):
             raise MicroduckError(f"a virtual bus is already running at {link}. Stop it first.")
@@ -78,7 +78,7 @@ class Server:
         ready = select.select(waiting, [], [], max(due_ns - now_ns, 0) / NS_PER_S)[0]
         self._serve_bus(time.monotonic_ns())
         if self._uart is not None and (data := self._uart.read()) and not robot.imu.hung:
-            assert isinstance(robot.imu_chip, Bno055)
+            assert isinstance(robot.imu_chip, VirtualBno055)
             self._uart.write(robot.imu_chip.answer_uart(data, robot.now_ns))
         for end in sockets:
             if end in ready:

@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import numpy as np
 
-from microduck_core.signals import NS_PER_S
-from microduck_sim.virtual.device import Burst, Device
+from microduck_core.plant.types import NS_PER_S
+from microduck_sim.virtual.device import Burst, VirtualDevice
 from microduck_sim.virtual.feetech_protocol import FeetechProtocol
 from microduck_sim.virtual.protocol2 import Protocol2
 
@@ -16,7 +16,7 @@ _PACKET_GAP_NS = 10_000_000  # after this much silence, devices forget half a pa
 
 class Wire:
     def __init__(
-        self, devices: Sequence[Device], is_feetech: bool, rng: np.random.Generator
+        self, devices: Sequence[VirtualDevice], is_feetech: bool, rng: np.random.Generator
     ) -> None:
         self.echoes = False  # as some adapters do
         self.free_ns = 0

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from microduck_sim.virtual.device import Sensed, Servo
+from microduck_sim.virtual.device import Sensed, VirtualServo
 
 BAUDS = (9600, 57_600, 115_200, 1_000_000, 2_000_000, 3_000_000, 4_000_000)
 
@@ -57,7 +57,7 @@ _WRITABLE = {
 }
 
 
-class Xl330(Servo):
+class Xl330(VirtualServo):
     def __init__(self) -> None:
         super().__init__()
         self._heard_ns = 0

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from microduck_bringup.robot import RobotArguments
-from microduck_policy.store import BUNDLED_NAME
+from microduck_policy.loading.store import BUNDLED_NAME
 from support import networks
 from support.command import microduck, microduck_json
 from support.paths import PROJECT

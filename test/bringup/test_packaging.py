@@ -8,7 +8,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from microduck_core.profile import load_profile
+from microduck_core.config.profile import load_profile
 from microduck_drivers.port_facts import other_users_of
 from microduck_drivers.workshop.bench import open_servos
 from support.paths import PROJECT

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from microduck_bringup.robot import RobotArguments, nodes_for
-from microduck_core.discovery import set_discovery_range
+from microduck_core.system.discovery import set_discovery_range
 from support.command import microduck, nodes_of
 
 

@@ -11,7 +11,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState, Imu, JointState
 from std_srvs.srv import SetBool
 
-from microduck_core.joints import JOINTS
+from microduck_core.robot.joints import JOINTS
 from support import networks
 from support.command import microduck, microduck_json
 from support.probe import Probe, check_the_duck_walks, stamp_s

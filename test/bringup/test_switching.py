@@ -10,8 +10,8 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from microduck_core.urdf import urdf_text
-from microduck_policy.store import BUNDLED_PATH
+from microduck_core.robot.urdf import urdf_text
+from microduck_policy.loading.store import BUNDLED_PATH
 from support import networks
 from support.command import microduck
 from support.paths import PROJECT

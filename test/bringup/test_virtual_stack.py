@@ -6,7 +6,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
 
-from microduck_core.profile import load_profile
+from microduck_core.config.profile import load_profile
 from microduck_drivers.workshop.bench import open_servos
 from support import networks
 from support.command import microduck, nodes_of

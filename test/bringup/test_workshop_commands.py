@@ -9,7 +9,7 @@ import dynamixel_sdk
 import pytest
 import scservo_sdk
 
-from microduck_core.profile import load_profile
+from microduck_core.config.profile import load_profile
 from microduck_drivers.link import LinkError, SerialLink
 from microduck_sim.virtual.control import send_fault
 from support.command import MICRODUCK, microduck, microduck_json

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from microduck_core.joints import JOINT_INDEX
+from microduck_core.robot.joints import JOINT_INDEX
 from support.rig import FAMILIES, BusRig, SimRig, profile_of
 
 both = pytest.mark.parametrize("robot", FAMILIES)

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from microduck_core.joints import JOINT_INDEX, JOINTS
-from microduck_core.signals import Command
+from microduck_core.plant.types import Command
+from microduck_core.robot.joints import JOINT_INDEX, JOINTS
 from support.rig import BusRig, SimRig
 from support.samples import HOME
 

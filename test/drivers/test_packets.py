@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from microduck_drivers.dynamixel_packets import DynamixelPackets, FastDynamixelPackets, crc
-from microduck_drivers.feetech_packets import FeetechPackets
+from microduck_drivers.dynamixel.packets import DynamixelPackets, FastDynamixelPackets, crc
+from microduck_drivers.feetech.packets import FeetechPackets
 from microduck_drivers.tables import Register
 from microduck_sim.virtual.feetech_servo import FeetechServo
 from microduck_sim.virtual.wire import Wire

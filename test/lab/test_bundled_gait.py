@@ -3,13 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from microduck_core.joints import JOINT_INDEX
-from microduck_core.profile import BUILT_IN_ROBOTS, load_profile
-from microduck_core.rotations import tilt_deg
-from microduck_core.signals import State
+from microduck_core.config.profile import BUILT_IN_ROBOTS, load_profile
+from microduck_core.plant.types import State
+from microduck_core.robot.joints import JOINT_INDEX
+from microduck_core.robot.rotations import tilt_deg
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import load_policy
+from microduck_policy.loading.policy import load_policy
 
 
 @pytest.fixture(params=BUILT_IN_ROBOTS)
@@ -102,7 +102,7 @@ def test_it_stops_when_the_command_goes_stale(new_duck):
 
 def test_it_turns_its_head_most_of_the_way_on_command(new_duck):
     duck = new_duck()
-    duck.supervisor.intent.set_head({"head_yaw": 0.6})
+    duck.supervisor.commands.set_head({"head_yaw": 0.6})
     assert not run_rollout(duck, (0.1, 0, 0), 3).fell
     yaws = [sample.positions_rad[JOINT_INDEX["head_yaw"]] for sample in wait(duck, 0.4)]
     assert np.mean(yaws) / 0.6 == pytest.approx(0.7, abs=0.1)

@@ -5,13 +5,14 @@ import statistics
 import numpy as np
 import pytest
 
-from microduck_core.layers import Layer
-from microduck_core.profile import Noise, load_profile
-from microduck_core.signals import State
+from microduck_core.config.layers import Layer
+from microduck_core.config.profile import load_profile
+from microduck_core.config.simulation import Noise
+from microduck_core.plant.types import State
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
-from microduck_policy.policy import load_policy
-from microduck_policy.store import OFFICIAL_REPOSITORY, repository_folder
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.loading.store import OFFICIAL_REPOSITORY, repository_folder
 from microduck_sim.plant import GroundTruth, SimPlant
 from support import networks
 from support.command import microduck_json

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from benchmarks.false_trips import wander
-from microduck_core.joints import JOINT_INDEX
-from microduck_core.rotations import tilt_deg
-from microduck_core.signals import State
+from microduck_core.plant.types import State
+from microduck_core.robot.joints import JOINT_INDEX
+from microduck_core.robot.rotations import tilt_deg
 from microduck_lab.lockstep import LockstepDuck
-from microduck_policy.policy import load_policy
+from microduck_policy.loading.policy import load_policy
 from support.rig import FAMILIES, BusRig, SimRig, profile_of
 
 

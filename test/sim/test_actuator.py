@@ -10,7 +10,7 @@ import pytest
 from bam.mujoco import MujocoController
 
 from microduck_core.errors import InputError
-from microduck_core.joints import POLICY_JOINTS
+from microduck_core.robot.joints import POLICY_JOINTS
 from microduck_sim.bam_file import BUILT_IN_FITS, load_actuator
 from microduck_sim.model import build_model
 from microduck_sim.physics import Physics

@@ -3,11 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from microduck_core.joints import JOINT_INDEX, TICK_NS
-from microduck_core.layers import Layer
-from microduck_core.profile import BUILT_IN_ROBOTS, Noise, load_profile
-from microduck_core.rotations import tilt_deg
-from microduck_core.signals import Command
+from microduck_core.config.layers import Layer
+from microduck_core.config.profile import BUILT_IN_ROBOTS, load_profile
+from microduck_core.config.simulation import Noise
+from microduck_core.plant.types import Command
+from microduck_core.robot.joints import JOINT_INDEX, TICK_NS
+from microduck_core.robot.rotations import tilt_deg
 from microduck_sim.loop import SimLoop
 from microduck_sim.plant import SimPlant
 from microduck_sim.servo_step import GOAL

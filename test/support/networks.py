@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnx
 
-from microduck_core.joints import POLICY_JOINTS
+from microduck_core.robot.joints import POLICY_JOINTS
 
 
 def write_graph(path, text, metadata=None, **constants):

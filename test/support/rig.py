@@ -2,17 +2,17 @@
 
 import errno
 
-from microduck_core.joints import JOINT_INDEX, RATE_HZ
-from microduck_core.layers import Layer
-from microduck_core.plant_loop import PlantLoop
-from microduck_core.profile import load_profile
+from microduck_core.config.layers import Layer
+from microduck_core.config.profile import load_profile
+from microduck_core.plant.loop import PlantLoop
+from microduck_core.robot.joints import JOINT_INDEX, RATE_HZ
 from microduck_drivers.link import LinkError
 from microduck_drivers.plant import BusPlant
 from microduck_drivers.servos import Servos
 from microduck_lab.lockstep import answer
-from microduck_policy.compensation import compensation_for
-from microduck_policy.policy import load_policy
-from microduck_policy.supervisor import Supervisor
+from microduck_policy.delay.compensation import compensation_for
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.safety.supervisor import Supervisor
 from microduck_sim.loop import SimLoop
 from microduck_sim.plant import SimPlant
 from microduck_sim.virtual.faults import inject
@@ -111,7 +111,7 @@ class Rig:
             self._run_next_event()
         self.sample = self._run_next_event()
         if self.supervisor is not None:
-            self.supervisor.intent.set_twist(self.twist, self.now_s)
+            self.supervisor.commands.set_twist(self.twist, self.now_s)
             answer(self.supervisor, self.loop, self.sample, self.now_ns)
         return self.sample
 

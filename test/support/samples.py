@@ -2,9 +2,9 @@ import math
 
 import numpy as np
 
-from microduck_core.joints import HOME_RAD, JOINTS
-from microduck_core.plant import Condition
-from microduck_core.signals import ImuSample, Sample
+from microduck_core.plant.interface import Condition
+from microduck_core.plant.types import ImuSample, Sample
+from microduck_core.robot.joints import HOME_RAD, JOINTS
 
 HOME = np.array(HOME_RAD)
 

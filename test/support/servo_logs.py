@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from microduck_core.pendulum import Pendulum
+from microduck_core.bench.pendulum import Pendulum
 from microduck_lab.identify.parameters import errors_rad
 from microduck_lab.identify.pendulum_rollout import Rollouts
 from microduck_lab.identify.servo_log import Hints, ServoLog

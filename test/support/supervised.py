@@ -1,9 +1,9 @@
 import dataclasses
 
-from microduck_core.joints import TICK_NS
-from microduck_core.signals import PlantStatus, State
-from microduck_policy.policy import load_policy
-from microduck_policy.supervisor import Supervisor
+from microduck_core.plant.types import PlantStatus, State
+from microduck_core.robot.joints import TICK_NS
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.safety.supervisor import Supervisor
 from support.samples import make_sample
 
 

@@ -1,9 +1,9 @@
 """Simulated ducks that are swept or driven, written down as a bag's reader would give them."""
 
-from microduck_core.joints import POLICY_JOINTS
+from microduck_core.robot.joints import POLICY_JOINTS
 from microduck_lab.gap.walk import WalkBuilder
 from microduck_lab.lockstep import LockstepDuck
-from microduck_policy.policy import load_policy
+from microduck_policy.loading.policy import load_policy
 
 
 def swept(profile, joints, offsets_rad):

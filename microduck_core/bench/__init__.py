@@ -1,0 +1,1 @@
+"""The loads and signals that servos are identified with."""

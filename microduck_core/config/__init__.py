@@ -1,0 +1,1 @@
+"""Robot profiles: reading them, layering them, and saying where each value came from."""

@@ -1,0 +1,28 @@
+"""What a servo's parameter file says about the robot's profile."""
+
+import math
+from pathlib import Path
+
+from microduck_core.config.documents import Document, read_document
+from microduck_core.config.layers import Layer
+from microduck_core.errors import InputError
+
+
+def fit_layer(path: Path) -> Layer:
+    """The backlash that it gives, and the delay if `microduck fit` found one."""
+    document = read_document(path) if path.is_file() else {}  # the simulator reports a missing one
+    stated = document.get("parameters")
+    layer: Document = {"simulation": {}, "servo": {}, "provenance": {}}
+    for name, section, key, factor in (
+        ("backlash", "simulation", "backlash_deg", math.degrees(1)),
+        ("command_delay", "servo", "delay_s", 1.0),
+    ):
+        facts = stated.get(name) if isinstance(stated, dict) else None
+        provenance = facts.get("provenance") if isinstance(facts, dict) else None
+        if name not in document or (name == "command_delay" and provenance in (None, "assumed")):
+            continue
+        if type(value := document[name]) not in (int, float):
+            raise InputError(f"{path}: '{name}' is {value!r}. Write a number, not below 0.")
+        layer[section][key] = value * factor
+        layer["provenance"][f"{section}.{key}"] = provenance or "assumed"
+    return Layer(str(path), layer)

@@ -1,0 +1,50 @@
+"""The section of a profile that holds the safety limits."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from microduck_core.config.layers import NonNegative, Positive, Section
+
+_Tilt = Annotated[float, Meta(gt=0, lt=180)]
+
+
+class Limits(Section, frozen=True):
+    fall_tilt_deg: _Tilt
+    fall_confirm_s: NonNegative
+    topple_tilt_deg: _Tilt
+    topple_lookahead_s: NonNegative
+    topple_confirm_s: NonNegative
+    guard_fall_s: NonNegative
+    move_tilt_s: NonNegative
+    saturation_s: Annotated[float, Meta(ge=0.02, le=60)]
+    action_rad: Positive
+    stall_current_a: Positive
+    stall_motion_deg: Positive
+    enable_tilt_deg: _Tilt
+    seated_knee_deg: Positive
+    ramp_s: NonNegative
+    come_to_stand_s: NonNegative
+    velocity_command_age_s: Positive
+    imu_age_s: NonNegative
+    lost_reads: Annotated[int, Meta(ge=0, le=100_000)]
+    sample_silence_s: Positive
+    command_silence_s: Positive
+    max_delay_s: Annotated[float, Meta(gt=0, le=10)]
+    rest_gyro_rad_s: Positive
+    rest_confirm_s: NonNegative
+    rest_timeout_s: Positive
+    servo_warn_c: Positive
+    servo_stop_c: Positive
+    heat_confirm_s: NonNegative
+    battery_warn_v: NonNegative
+    battery_stop_v: NonNegative
+    battery_confirm_s: NonNegative
+    bench_supply_below_v: NonNegative
+
+    def __post_init__(self) -> None:
+        if self.servo_warn_c > self.servo_stop_c or self.battery_warn_v < self.battery_stop_v:
+            raise ValueError(
+                "a warning must come before its stop: keep servo_warn_c <= servo_stop_c and "
+                "battery_warn_v >= battery_stop_v"
+            )

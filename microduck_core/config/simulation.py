@@ -1,0 +1,44 @@
+"""The section of a profile that only the simulator reads."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from microduck_core.config.layers import NonNegative, Section
+
+_Lag = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Noise(Section, frozen=True):
+    """Half-widths of uniform sensor noise."""
+
+    gyro_rad_s: NonNegative
+    tilt_rad: NonNegative
+    position_rad: NonNegative
+    velocity_rad_s: NonNegative
+
+
+class Battery(Section, frozen=True):
+    capacity_ah: Annotated[float, Meta(ge=1e-4)]
+    resistance_ohm: Annotated[float, Meta(ge=0, le=1)]
+
+
+class Heat(Section, frozen=True):
+    """Each servo is one lump that warms, and cools into the air."""
+
+    ambient_c: Annotated[float, Meta(ge=0, le=100)]
+    capacity_j_per_k: Annotated[float, Meta(ge=0.1)]
+    resistance_k_per_w: Annotated[float, Meta(ge=0.1)]
+
+
+class Simulation(Section, frozen=True):
+    actuator: str
+    supply_v: Annotated[float, Meta(gt=0, le=30)]
+    backlash_deg: Annotated[float, Meta(ge=0, le=10)]
+    mass_scale: Annotated[float, Meta(ge=0.25, le=4)]
+    delay_s: _Lag
+    jitter_s: _Lag
+    velocity_lag_s: _Lag
+    noise: Noise
+    battery: Battery
+    heat: Heat

@@ -1,0 +1,1 @@
+"""The seam between the stack and a robot, and the loop that samples it."""

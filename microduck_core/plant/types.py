@@ -1,0 +1,101 @@
+"""What passes between the plant and the policy. Stamps are on the plant's clock."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from microduck_core.robot.joints import Array
+
+NS_PER_S = 1_000_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class ImuSample:
+    stamp_ns: int
+    orientation: Array
+    gyro_rad_s: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One reading of the robot. The arrays follow `JOINTS`."""
+
+    stamp_ns: int
+    positions_rad: Array
+    velocities_rad_s: Array
+    efforts_nm: Array
+    imu: ImuSample | None
+    battery_v: float | None = None  # read about once a second
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """Targets for the named joints, in answer to the sample with this stamp."""
+
+    stamp_ns: int
+    joints: tuple[str, ...]
+    positions_rad: Array
+    stiffness: Array  # a multiple of the walking gain
+    tilt_deg: float = 0.0  # how far the move that it is part of tilts the trunk on purpose
+
+
+@dataclass(frozen=True, slots=True)
+class Targets:
+    """What was written to the servos, and when. The arrays follow `JOINTS`."""
+
+    written_ns: int
+    positions_rad: Array
+    stiffness: Array  # 0 is torque off
+
+
+class DelayRange(NamedTuple):
+    """The delays that a policy was trained for, and the longest that it can make up for."""
+
+    low_s: float
+    high_s: float
+    longest_s: float
+
+    @property
+    def middle_s(self) -> float:
+        return (self.low_s + self.high_s) / 2
+
+
+class DelayFigures(NamedTuple):
+    median_s: float
+    spread_s: float  # from the 5th percentile to the 95th
+    worst_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class PlantStatus:
+    torque_on: bool
+    fault: str = ""
+    resets: int = 0  # counts `reset` calls, which clear the supervisor's faults too
+    epoch: int = 0  # changes when the plant starts afresh
+    delay: DelayFigures | None = None
+    held_to_s: float | None = None  # the delay that commands are held to, if they are
+    missed_ticks: int = 0
+    rejected_commands: int = 0
+    last_rejection: str = ""
+    refusal: str = ""  # why torque must not come on
+    backend: str = "sim"
+    robot: str = ""  # body, servo and gain, as `Profile.build` gives them
+    read_only: bool = False
+    hottest_joint: str = ""
+    hottest_c: float | None = None
+
+
+class State(StrEnum):
+    RELAXED = "relaxed"
+    HOLDING = "holding"
+    RAMPING = "ramping"
+    RUNNING = "running"
+    LIMP = "limp"
+    FAULT = "fault"
+
+
+class Reply(NamedTuple):
+    """The answer to a request. A refusal says why."""
+
+    success: bool
+    message: str

@@ -1,0 +1,1 @@
+"""The body: its joints, figures, kinematics and looks."""

@@ -1,0 +1,189 @@
+"""The topics and services of a plant, whichever back end it is."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from sensor_msgs.msg import BatteryState, Imu, JointState
+from std_msgs.msg import Float64MultiArray, String
+from std_srvs.srv import SetBool
+
+from microduck_core.blackbox import plant_side
+from microduck_core.config.snapshot import plant_settings_text
+from microduck_core.plant.loop import PlantLoop
+from microduck_core.plant.types import NS_PER_S, Reply, Sample, Targets
+from microduck_core.ros import cdr, messages, names
+from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
+from microduck_core.ros.runtime import Runtime
+from microduck_core.system.paths import duck_key
+
+_STATUS_EVERY_NS = NS_PER_S // 2
+_ANSWER_WAIT_NS = 6_000_000
+
+
+class PlantInterface:
+    """Use it as a context, whose end switches the torque off."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        loop: PlantLoop,
+        now_ns: Callable[[], int],
+        backend: str,
+        *,
+        read_only: bool = False,
+        has_imu: bool = True,  # false where a node of its own publishes it
+    ) -> None:
+        self.chores: list[Callable[[], None]] = []  # for after each tick, once it is answered
+        self._chores_due_ns: int | None = None
+        self._was_read = False
+        self.more_diagnostics: Callable[[], list[DiagnosticStatus]] = list
+        self._runtime, self._loop, self._now_ns = runtime, loop, now_ns
+        self._backend, self._read_only = backend, read_only
+        node, guard = runtime.node, loop.guard
+        self._imu = node.create_publisher(Imu, names.IMU, names.PUBLISH) if has_imu else None
+        self._joint_states = node.create_publisher(JointState, names.JOINT_STATES, names.PUBLISH)
+        self._battery = node.create_publisher(BatteryState, names.BATTERY_STATE, names.PUBLISH)
+        self._targets = node.create_publisher(JointState, names.JOINT_TARGETS, names.PUBLISH)
+        self._status = node.create_publisher(DiagnosticStatus, names.PLANT_STATUS, names.LATCHED)
+        self._diagnostics = node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, names.PUBLISH)
+        self._settings = node.create_publisher(String, names.PLANT_SETTINGS, names.LATCHED)
+        self._settings.publish(String(data=plant_settings_text(loop.profile, backend)))
+        self._reporter = PlantDiagnostics(loop, node.get_namespace(), backend, now_ns())
+        node.create_subscription(
+            JointState, names.JOINT_COMMANDS, self._on_command, names.RECENT, raw=True
+        )
+        node.create_subscription(
+            Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
+        )
+        node.create_service(SetBool, names.TORQUE, self._on_torque)
+        self.serve(names.ESTOP, guard.estop)
+        self.serve(names.RELAX, guard.relax)
+        self.serve(names.RESET, guard.reset)
+        guard.on_write = self._publish_targets
+        self._logged_fault = ""
+        self._rejected_commands = 0
+        self._recorder = plant_side.PlantRecorder(
+            loop, duck_key(node.get_namespace()), backend, runtime.log.warning
+        )
+        self._publish_status()
+
+    def __enter__(self) -> "PlantInterface":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if (
+                not self._read_only
+                and not (reply := self._loop.guard.relax(self._now_ns())).success
+            ):
+                self._runtime.log.error(reply.message)
+            self._publish_status()
+        finally:
+            self._recorder.__exit__(kind, error, trace)
+
+    def serve(self, name: str, action: Callable[[int], Reply]) -> None:
+        """Offer an action on the plant as a Trigger service."""
+        self._runtime.serve(name, lambda: self._act(name, action))
+
+    def spin_once(self) -> Sample | None:
+        """Serve requests until something is due, and then do it."""
+        due_ns = self._loop.next_event_ns
+        if self._chores_due_ns is not None:
+            due_ns = min(due_ns, self._chores_due_ns)
+        self._runtime.spin_once((due_ns - self._now_ns()) / NS_PER_S)
+        return self.run_due()
+
+    def run_due(self) -> Sample | None:
+        """Do what the loop has due, and publish what comes of it."""
+        now_ns, recorder, sample = self._now_ns(), self._recorder, None
+        if now_ns >= self._loop.next_event_ns:
+            recorder.stage(plant_side.ON_THE_BUS)
+            is_tick, sample = now_ns >= self._loop.next_tick_ns, self._loop.run_due(now_ns)
+            recorder.stage(plant_side.PUBLISHING)
+            if self._headline() != self._reported:
+                self._publish_status()
+            if sample is not None:
+                self._publish(sample)
+                recorder.note_sample(sample)
+            if is_tick:
+                # Python does one thing at a time, so the rest waits for the policy's answer.
+                waits = (
+                    sample is not None
+                    and self._loop.guard.is_commanded
+                    and self._chores_due_ns is None
+                )
+                self._chores_due_ns = self._now_ns() + _ANSWER_WAIT_NS if waits else 0
+                self._was_read = sample is not None
+        if self._chores_due_ns is not None and now_ns >= self._chores_due_ns:
+            self._chores_due_ns = None
+            self._do_chores(now_ns)
+        recorder.stage(plant_side.WAITING)
+        return sample
+
+    def _do_chores(self, now_ns: int) -> None:
+        guard = self._loop.guard
+        self._recorder.stage(plant_side.SLOW_READ)
+        for chore in self.chores if self._was_read else ():
+            chore()
+        self._recorder.stage(plant_side.PUBLISHING)
+        self._recorder.note_changes()
+        if now_ns >= self._status_due_ns:
+            self._publish_status()
+        if guard.rejected_commands > self._rejected_commands:
+            self._rejected_commands = guard.rejected_commands
+            self._runtime.log.warning_now_and_then("command rejected", guard.last_rejection)
+        if now_ns - self._reporter.reported_ns >= NS_PER_S:
+            statuses = [*self._reporter.report(now_ns), *self.more_diagnostics()]
+            self._diagnostics.publish(diagnostics_message(now_ns, statuses))
+
+    def _publish(self, sample: Sample) -> None:
+        # The policy runs when the joints arrive, so they go last.
+        if sample.battery_v is not None:
+            self._battery.publish(messages.battery_to_message(sample.stamp_ns, sample.battery_v))
+        if sample.imu is not None and self._imu is not None:
+            self._imu.publish(cdr.imu_bytes(sample.imu))
+        self._joint_states.publish(cdr.sample_bytes(sample))
+
+    def _act(self, name: str, action: Callable[[int], Reply]) -> Reply:
+        reply = action(self._now_ns())
+        self._runtime.log.info(f"{name}: {reply.message}")
+        self._recorder.event(f"{name} was called")
+        self._publish_status()
+        return reply
+
+    def _on_torque(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        guard = self._loop.guard
+        action = guard.power if request.data else guard.relax
+        response.success, response.message = self._act(names.TORQUE, action)
+        return response
+
+    def _on_command(self, data: bytes) -> None:
+        self._loop.submit(cdr.command_in(data), self._now_ns())
+        if self._chores_due_ns is not None:
+            self._chores_due_ns = 0
+
+    def _on_delay_range(self, message: Float64MultiArray) -> None:
+        try:
+            self._loop.guard.hold.wanted = messages.delay_range_from_message(message)
+        except ValueError as error:
+            self._runtime.log.warning_now_and_then("delay_range ignored", error)
+
+    def _publish_targets(self, targets: Targets) -> None:
+        if self._targets.get_subscription_count():
+            self._targets.publish(cdr.targets_bytes(targets))
+
+    def _headline(self) -> tuple[object, ...]:
+        """What the supervisor must hear of at once."""
+        guard = self._loop.guard
+        held_to_ms = round((guard.hold.held_to_s or 0) * 500) * 2
+        return guard.torque_on, guard.fault, self._loop.plant.condition.refusal, held_to_ms
+
+    def _publish_status(self) -> None:
+        status = replace(self._loop.status, backend=self._backend, read_only=self._read_only)
+        self._status.publish(messages.status_to_message(status))
+        self._reported, self._status_due_ns = self._headline(), self._now_ns() + _STATUS_EVERY_NS
+        if status.fault and status.fault != self._logged_fault:
+            self._runtime.log.error(f"fault: {status.fault}")
+        self._logged_fault = status.fault
+        self._recorder.note_changes()

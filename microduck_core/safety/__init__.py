@@ -1,0 +1,1 @@
+"""The lower safety layer, which runs beside the servos."""

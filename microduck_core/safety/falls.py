@@ -1,0 +1,50 @@
+"""Telling from the IMU that the duck is going down."""
+
+import math
+
+from microduck_core.config.limits import Limits
+from microduck_core.plant.types import NS_PER_S, ImuSample
+from microduck_core.robot.rotations import gravity_in_trunk, tilt_deg
+
+
+class Debounce:
+    """How long a condition has held without a break."""
+
+    def __init__(self) -> None:
+        self._since_ns: int | None = None
+
+    def has_lasted(self, holds: bool, seconds: float, stamp_ns: int) -> bool:
+        if not holds:
+            self._since_ns = None
+            return False
+        if self._since_ns is None:
+            self._since_ns = stamp_ns
+        # A driver's stamps wander a little, which must not cost a whole tick.
+        return (stamp_ns - self._since_ns) / NS_PER_S >= seconds - 0.004
+
+
+class FallDetector:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._fallen_z = -math.cos(math.radians(limits.fall_tilt_deg))
+        self._leaning_z = -math.cos(math.radians(limits.topple_tilt_deg))
+        self._tilted, self._toppling, self._down = Debounce(), Debounce(), Debounce()
+
+    def verdict(self, imu: ImuSample, on_purpose_deg: float = 0.0) -> str:
+        """Call on every sample. It is empty for a duck that may stay up."""
+        limits, (x, y, z) = self._limits, gravity_in_trunk(imu.orientation).tolist()
+        roll_rad_s, pitch_rad_s, _ = imu.gyro_rad_s.tolist()
+        rise = (pitch_rad_s * x - roll_rad_s * y) * limits.topple_lookahead_s  # of gravity's z
+        is_down = z > self._fallen_z
+        down_too_long = self._down.has_lasted(is_down, limits.move_tilt_s, imu.stamp_ns)
+        if on_purpose_deg and not down_too_long:  # no forecast holds for a move
+            rise, is_down = 0.0, is_down and tilt_deg(imu.orientation) > on_purpose_deg
+        tilted = self._tilted.has_lasted(is_down, limits.fall_confirm_s, imu.stamp_ns)
+        toppling = self._toppling.has_lasted(
+            z > self._leaning_z and rise > 0 and min(z + rise, 1) > self._fallen_z,
+            limits.topple_confirm_s,
+            imu.stamp_ns,
+        )
+        if not (tilted or toppling):
+            return ""
+        return f"{'tilted' if tilted else 'toppling at'} {tilt_deg(imu.orientation):.0f} degrees"

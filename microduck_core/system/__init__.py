@@ -1,0 +1,1 @@
+"""What a node needs of Linux: clocks, priority, signals, locks and folders."""

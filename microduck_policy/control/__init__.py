@@ -1,0 +1,1 @@
+"""From a sample and the user's commands to joint targets."""

@@ -1,0 +1,1 @@
+"""Making up for a command delay that is longer than in training."""

@@ -1,0 +1,238 @@
+"""The policy node: the supervisor on ROS topics. It runs when joint_states arrives."""
+
+import functools
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from sensor_msgs.msg import BatteryState, Imu, JointState
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
+
+from microduck_core.config.layers import describe
+from microduck_core.config.profile import Profile
+from microduck_core.errors import InputError
+from microduck_core.plant.types import NS_PER_S, ImuSample, PlantStatus, Reply, Sample, State
+from microduck_core.ros import cdr, messages, names
+from microduck_core.ros.polled_subscription import PolledSubscription
+from microduck_core.ros.runtime import Runtime
+from microduck_core.ros.state_publisher import StatePublisher
+from microduck_core.system.paths import duck_key
+from microduck_core.system.realtime import POLICY_PRIORITY
+from microduck_policy import recording
+from microduck_policy.control.skills import Skills, load_skills
+from microduck_policy.delay.compensation import compensation_for
+from microduck_policy.loading.policy import load_policy, walk_of_set
+from microduck_policy.loading.store import BUNDLED_NAME
+from microduck_policy.ros.command_subscribers import CommandSubscribers
+from microduck_policy.ros.gait_swap import Gait, GaitSwap
+from microduck_policy.safety.supervisor import Supervisor
+
+_SILENCE_CHECK_S = 0.025  # over a tick, so that it costs nothing while samples come
+_REFUSAL_WAIT_S = 2.0
+
+
+def run(runtime: Runtime) -> None:
+    profile = runtime.profile()
+    name = runtime.parameter("policy", BUNDLED_NAME, "a policy's name or file, or a set of them")
+    skill_set = runtime.parameter("skills", "", "a set to take skills from, if not the policy's")
+    enable = runtime.parameter("enable", False, "enable once, when the plant is first ready")
+    any_policy = runtime.parameter("any_policy", False, "run an unsuited policy on hardware")
+    predictor = runtime.parameter("predictor", "", "a predictor's file, if not the cached one")
+    load = _loader(runtime, profile)
+    policy, compensation = load(name, Path(predictor) if predictor else None)
+    if runtime.node.get_parameter("show_settings").value:
+        runtime.log.info(f"policy {policy.name}:\n{describe(policy.origins)}")
+    skill_set = skill_set or (name if walk_of_set(name) else "")
+    skills = load_skills(skill_set) if skill_set else Skills()
+    for text in skills.left_out:
+        runtime.log.warning(text)
+    supervisor = Supervisor(policy, profile, compensation, any_policy=any_policy, skills=skills)
+    duck = duck_key(runtime.node.get_namespace())
+    with (
+        runtime.sole_role("policy"),
+        recording.PolicyRecorder(supervisor, policy, duck, runtime.log.warning) as recorder,
+    ):
+        swap = GaitSwap(runtime, supervisor, lambda other: load(other, None))
+        PolicyNode(runtime, supervisor, recorder, swap, profile, enable).spin()
+
+
+def _loader(runtime: Runtime, profile: Profile) -> Callable[[str, Path | None], Gait]:
+    switch = runtime.parameter("compensation", "on", "make up for delay: on or off")
+    mjcf = runtime.parameter("mjcf", "", "the model that the cached predictor was prepared on")
+    if switch not in ("on", "off"):
+        raise InputError(f"compensation is '{switch}'. Give 'on' or 'off', in quotes.")
+
+    def load(name: str, predictor: Path | None) -> Gait:
+        policy, model = load_policy(name), Path(mjcf) if mjcf else None
+        policy.require_gait()
+        if switch == "off":
+            return policy, None
+        return policy, compensation_for(policy, profile, model, predictor, runtime.log.warning)
+
+    return load
+
+
+class PolicyNode:
+    def __init__(
+        self,
+        runtime: Runtime,
+        supervisor: Supervisor,
+        recorder: recording.PolicyRecorder,
+        swap: GaitSwap,
+        profile: Profile,
+        enable: bool,
+    ) -> None:
+        self._runtime, self._swap, self._profile = runtime, swap, profile
+        self._supervisor, self._recorder = supervisor, recorder
+        self._enable_when_ready = enable
+        self._ready_s = math.inf
+        self._lockstep = runtime.uses_sim_time
+        self._sample_stamp_ns = 0
+        self._imus: deque[ImuSample] = deque(maxlen=5)
+        self._imu_arrived_s = -math.inf
+        self._new_battery_v: float | None = None
+        self._published_state = ""
+        self._mismatch_count = 0
+
+        node = runtime.node
+        self._commands = node.create_publisher(JointState, names.JOINT_COMMANDS, names.PUBLISH)
+        self._state = node.create_publisher(String, names.STATE, names.LATCHED)
+        self._torque = node.create_client(SetBool, names.TORQUE)
+        self._imu, self._battery = (
+            PolledSubscription(node, Imu, names.IMU, raw=True),
+            PolledSubscription(node, BatteryState, names.BATTERY_STATE),
+        )
+        # Messages that wait together may be taken in this order: a sample from before sim/reset
+        # ahead of the status that announces the reset.
+        node.create_subscription(
+            JointState, names.JOINT_STATES, self._on_joint_states, names.NEWEST, raw=True
+        )
+        node.create_subscription(
+            DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES
+        )
+        self._command_subscribers = CommandSubscribers(runtime, supervisor, self._now_s)
+        self._state_publisher, self._epoch = StatePublisher(node), 0
+        runtime.serve(names.ENABLE, lambda: self._request(supervisor.enable))
+        runtime.serve(names.DISABLE, lambda: self._request(supervisor.disable))
+        runtime.serve(names.REST, lambda: self._request(supervisor.rest))
+        for name in supervisor.skill_runner.skills.names:
+            runtime.serve(
+                names.SKILL_PREFIX + name, functools.partial(supervisor.start_skill, name)
+            )
+        self._housekeeper = runtime.begin_ticking(None if self._lockstep else POLICY_PRIORITY)
+
+    def spin(self) -> None:
+        while not self._runtime.stop:
+            self._runtime.spin_once(_SILENCE_CHECK_S)
+            self._supervisor.note_time(self._now_s())
+            if self._enable_when_ready and self._supervisor.is_ready(self._now_s()):
+                self._enable_at_start()
+            self._pass_on_decisions()
+            self._swap.finish_loading()
+
+    def _enable_at_start(self) -> None:
+        # A plant needs a moment to check its servos. Much later, an enable would be a surprise.
+        self._ready_s = min(self._ready_s, time.monotonic())
+        if not self._supervisor.plant_refusal or time.monotonic() - self._ready_s > _REFUSAL_WAIT_S:
+            reply = self._request(self._supervisor.enable)
+            if not reply.success:
+                self._runtime.log.error(f"not enabled: {reply.message}")
+
+    def _now_s(self) -> float:
+        return self._sample_stamp_ns / NS_PER_S if self._lockstep else time.monotonic()
+
+    def _request(self, action: Callable[[float], Reply]) -> Reply:
+        self._enable_when_ready = False
+        return action(self._now_s())
+
+    def _pass_on_decisions(self) -> None:
+        supervisor, log = self._supervisor, self._runtime.log
+        # The answer to a torque request comes as plant_status.
+        if supervisor.torque_request is not None and self._torque.service_is_ready():
+            self._torque.call_async(SetBool.Request(data=supervisor.torque_request))
+            supervisor.torque_request = None
+        text = messages.state_to_text(supervisor.state, supervisor.explanation)
+        if text != self._published_state:
+            self._published_state = text
+            self._state.publish(String(data=text))
+            self._recorder.note_state(text)
+            if supervisor.state in (State.FAULT, State.LIMP):
+                log.error(text)
+            elif supervisor.stopping_for or supervisor.explanation != supervisor.reason:
+                log.warning(text)
+            else:
+                log.info(text)
+
+    def _on_joint_states(self, data: bytes) -> None:
+        try:
+            stamp_ns, *readings = cdr.joints_in(data)
+        except ValueError as error:
+            self._runtime.log.warning_now_and_then("joint_states ignored", error)
+            return
+        self._sample_stamp_ns, supervisor, recorder = stamp_ns, self._supervisor, self._recorder
+        sample = Sample(
+            stamp_ns,
+            readings[0],
+            readings[1],
+            readings[2],
+            self._imu_for(stamp_ns),
+            self._new_battery_v,
+        )
+        recorder.stage(recording.THINKING)
+        command = supervisor.step(sample, self._now_s())
+        recorder.stage(recording.PUBLISHING)
+        if command is not None:
+            self._commands.publish(cdr.command_to_publish(command))
+        # The command is on its way. All the rest comes after it.
+        recorder.note_sample(sample, command)
+        self._command_subscribers.take_twists()
+        if supervisor.sound_stamp_ns == stamp_ns:
+            self._state_publisher.publish(sample)
+        battery = self._battery.take()
+        self._new_battery_v = battery and battery.voltage
+        self._housekeeper.tidy()
+        recorder.stage(recording.WAITING)
+
+    def _imu_for(self, stamp_ns: int) -> ImuSample | None:
+        if (data := self._imu.take()) is not None:
+            self._imus.appendleft(cdr.imu_in(data))
+            self._imu_arrived_s = self._now_s()
+        for imu in self._imus:
+            if imu.stamp_ns == stamp_ns:
+                return imu
+        # By arrival, because an IMU node's stamps are on a clock of its own.
+        fresh = self._now_s() - self._imu_arrived_s <= self._profile.limits.imu_age_s
+        return self._imus[0] if fresh else None
+
+    def _on_status(self, message: DiagnosticStatus) -> None:
+        try:
+            status = messages.status_from_message(message)
+        except ValueError as error:
+            self._runtime.log.warning_now_and_then("plant_status ignored", error)
+            return
+        self._supervisor.note_plant(status)
+        if status.epoch != self._epoch:
+            self._epoch = status.epoch
+            self._state_publisher.start_afresh()
+        if self._supervisor.state is State.RUNNING:
+            mismatches = self._mismatches(status)
+            if len(mismatches) > self._mismatch_count:
+                self._runtime.log.warning("; ".join(mismatches))
+            self._mismatch_count = len(mismatches)
+
+    def _mismatches(self, status: PlantStatus) -> list[str]:
+        compensation, delay_s = (
+            self._supervisor.compensation,
+            status.delay and status.delay.median_s,
+        )
+        policy = self._supervisor.skill_runner.gait
+        if compensation is None:
+            return policy.mismatches(self._profile, delay_s)
+        if compensation.predictor or (delay_s or 0) <= compensation.delay_range.high_s:
+            return policy.mismatches(self._profile)
+        remedy = "run `microduck policy prepare` to make up for it"
+        return [*policy.mismatches(self._profile, delay_s), remedy]

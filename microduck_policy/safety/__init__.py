@@ -1,0 +1,1 @@
+"""The upper safety layer: the supervisor, its state machine and its detectors."""

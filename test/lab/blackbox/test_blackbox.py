@@ -1,0 +1,129 @@
+import errno
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from microduck_core.blackbox import store
+from microduck_core.blackbox.layout import read_box
+from microduck_core.blackbox.plant_side import PlantRecorder
+from microduck_core.errors import InputError
+from microduck_lab.blackbox.incident import load_incident, newest_path
+from microduck_lab.blackbox.replay import replay
+from microduck_policy.loading.policy import load_policy
+from microduck_policy.loading.store import BUNDLED_PATH
+from microduck_policy.recording import PolicyRecorder
+from support import networks
+from support.command import microduck, microduck_json
+from support.paths import PROJECT
+from support.rig import SimRig
+
+
+def record(seconds, log=None):
+    """A walk that a shove ends."""
+    rig, log = SimRig("official").walk(), [] if log is None else log
+    with (
+        PlantRecorder(rig.loop, "duck", "sim", log.append) as plant,
+        PolicyRecorder(rig.supervisor, load_policy("waddle"), "duck", log.append) as policy,
+    ):
+        state = None
+        for tick in range(seconds * 50):
+            if tick == (seconds - 1) * 50:
+                rig.world.push(0, 1.2)
+            plant.note_sample(rig.tick())
+            plant.note_changes()
+            policy.note_sample(rig.sample, None)
+            if state != (state := rig.supervisor.state):
+                policy.note_state(f"{state}: {rig.supervisor.reason}")
+    return rig
+
+
+def test_a_fall_is_saved_with_its_last_30_seconds_and_replays_exactly(tmp_path):
+    record(40)
+    path = newest_path("policy")
+    box = read_box(path)
+    stamps_s = (box.ticks.rows()["stamp_ns"] - load_incident(path).first.stamp_ns) / 1e9
+    assert (stamps_s[0] < -30, stamps_s[-1] > 0.5, path.stat().st_size < 1.5e6) == (True,) * 3
+    assert box.ticks.rows()["step"][0] > 0, "the policy's start has left the ring"
+    checked = microduck_json("policy", "check")
+    assert (checked["same_file"], checked["steps"] > 1500) == (True, True)
+    assert checked["largest_difference"] < 1e-5
+    other = microduck("policy", "check", networks.write_constant(tmp_path / "other.onnx"))
+    assert (other.returncode, "not the file that was recorded" in other.stdout) == (1, True)
+    with pytest.raises(InputError, match="same layout"):
+        replay(
+            box,
+            load_policy(
+                networks.write_echo(tmp_path / "old.onnx", 0, 51, networks.exporter_metadata())
+            ),
+        )
+    told = microduck_json("blackbox")
+    assert told["first"]["text"].startswith("limp: fell while running: toppling")
+    assert "battery down to 7." in " ".join(told["findings"]), "from the plant's box"
+    assert newest_path().with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+    assert (store.ring_paths(), list(store.box_folder().glob("*.running"))) == ([], [])
+
+
+def test_only_the_newest_boxes_are_kept():
+    for number in range(store.KEPT_BOXES + 3):
+        store.save(bytes([number]), "plant", wall_ns=-number)
+    assert [path.read_bytes()[0] for path in store.saved_paths()] == list(range(3, 43))
+
+
+@pytest.mark.parametrize("full", ["fsync", "posix_fallocate"])
+def test_a_full_disk_is_reported_and_control_goes_on(monkeypatch, full):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, full, no_room)
+    assert record(2, log := []).supervisor.state == "limp"
+    assert "No space left" in log[0]
+    assert len(list(store.box_folder().iterdir())) == 2 * (full != "fsync")
+
+
+def die_in_mid_stage():
+    program = """
+import os
+from microduck_core.blackbox.plant_side import *
+from support.rig import SimRig
+rig = SimRig("official")
+recorder = PlantRecorder(rig.loop, "duck", "sim", print)
+for sample in rig.run(1):
+    recorder.note_sample(sample)
+recorder.stage(ON_THE_BUS)
+os.kill(os.getpid(), 9)
+"""
+    assert subprocess.run([sys.executable, "-c", program], cwd=PROJECT / "test").returncode == -9
+
+
+def test_a_kill_is_reported_at_the_next_start_with_the_stage_that_it_struck():
+    die_in_mid_stage()
+    record(2, log := [])
+    assert "the plant process ended without warning, while reading or writing" in log[0]
+    assert len(read_box(store.saved_paths()[0]).ticks.rows()) == 50
+    record(2, log := [])
+    assert "without warning" not in log[0]
+
+
+def test_a_power_cut_is_reported_though_the_ring_is_gone():
+    die_in_mid_stage()
+    store.ring_path("plant-duck").unlink()
+    record(2, log := [])
+    assert "went with the power" in log[0]
+
+
+def test_a_damaged_box_is_refused(tmp_path):
+    record(2)
+    content, path = newest_path().read_bytes(), tmp_path / "x.box"
+    flipped = content[:-99] + bytes([content[-99] ^ 1]) + content[-98:]
+    for damaged in (b"", BUNDLED_PATH.read_bytes(), content[:300], content[:-1000], flipped):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="not a whole black box"):
+            read_box(path)
+    path.write_bytes(content.replace(b'"format_version": 1', b'"format_version": 2'))
+    with pytest.raises(InputError, match="Upgrade"):
+        read_box(path)
+    shutil.rmtree(store.box_folder())
+    assert "there is no black box" in microduck("blackbox").stderr

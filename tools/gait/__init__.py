@@ -1,1 +1,0 @@
-"""Training the bundled gait. Run `python -m tools.train_gait --help`."""
