@@ -16,11 +16,16 @@ def already_running(role: str, namespace: str, where: str) -> MicroduckError:
     )
 
 
+def socket_name(role: str, domain_id: int, namespace: str) -> str:
+    """An abstract name, which is in no file system."""
+    key = hashlib.sha256(f"{domain_id} {namespace}".encode()).hexdigest()[:16]
+    return f"\0microduck-{role}-{key}"
+
+
 @contextmanager
 def sole_role(role: str, domain_id: int, namespace: str) -> Iterator[None]:
     """The lock is the name of a socket, which the kernel frees however the process ends."""
-    key = hashlib.sha256(f"{domain_id} {namespace}".encode()).hexdigest()[:16]
-    name = f"\0microduck-{role}-{key}"
+    name = socket_name(role, domain_id, namespace)
     with socket.socket(socket.AF_UNIX) as lock:
         try:
             lock.bind(name)
