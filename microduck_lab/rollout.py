@@ -11,6 +11,7 @@ from microduck_core.robot.joints import RATE_HZ, TICK_S, Array
 from microduck_core.robot.rotations import roll_pitch_yaw_rad, tilt_deg
 from microduck_lab.lockstep import LockstepDuck
 from microduck_policy.control.commands import TWIST
+from microduck_sim.floor import height_above_floor_m
 from microduck_sim.plant import GroundTruth
 from microduck_sim.power import Ledger, PowerFigures
 
@@ -52,7 +53,7 @@ def run_rollout(
             after_tick()
         truth = duck.plant.truth
         track.append(_pose(truth))
-        if fell := _has_fallen(truth):
+        if fell := _has_fallen(truth, duck.plant.slope_deg):
             break
     poses = np.array(track)
     elapsed_s = (len(poses) - 1) / RATE_HZ
@@ -79,8 +80,8 @@ def _pose(truth: GroundTruth) -> tuple[float, ...]:
     return (*truth.position_m.tolist(), roll_pitch_yaw_rad(truth.orientation)[2])
 
 
-def _has_fallen(truth: GroundTruth) -> bool:
-    too_low = float(truth.position_m[2]) < _FALLEN_HEIGHT_M
+def _has_fallen(truth: GroundTruth, slope_deg: float) -> bool:
+    too_low = height_above_floor_m(truth.position_m, slope_deg) < _FALLEN_HEIGHT_M
     return too_low or tilt_deg(truth.orientation) > _FALLEN_TILT_DEG
 
 

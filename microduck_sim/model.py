@@ -126,6 +126,17 @@ def scale_mass(model: RobotModel, factor: float) -> None:
         mujoco.mj_setConst(model.mj, mujoco.MjData(model.mj))
 
 
+def shift_trunk(model: RobotModel, shift_m: tuple[float, float, float]) -> None:
+    """Move the trunk's centre of mass, as a heavier battery or a camera would."""
+    if any(shift_m):
+        mj, trunk = model.mj, model.trunk_body
+        mj.body_ipos[trunk] += shift_m
+        # MuJoCo compiled these short cuts and its bounding boxes around the old centre.
+        mj.body_sameframe[trunk] = mj.geom_sameframe[mj.geom_bodyid == trunk] = 0
+        mj.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_MIDPHASE)
+        mujoco.mj_setConst(mj, mujoco.MjData(mj))
+
+
 def _trunk_body(mj: mujoco.MjModel) -> int:
     return int(mj.body_rootid[mj.joint(POLICY_JOINTS[0]).bodyid[0]])
 

@@ -25,6 +25,7 @@ from microduck_sim.servo_step import (
 )
 
 _JAMMED_NM = 10.0
+_SET_DOWN_FROM_M, _SET_DOWN_WITHIN_M = 0.2, 0.0002
 _BLEW_UP = int(mujoco.mjtWarning.mjWARN_BADQACC)
 
 
@@ -64,6 +65,20 @@ class Physics:
         mujoco.mj_forward(self.model.mj, self.data)
         self._read_hinges()
         self._jump_to(np.array(pose_rad))
+
+    def set_down(self) -> None:
+        """Move the robot up or down until it just touches the floor."""
+        mj, data, height = self.model.mj, self.data, self.model.trunk_qpos + 2
+        on_floor = mj.body_weldid[mj.geom_bodyid] == 0
+        low_m, high_m = 0.0, data.qpos[height] + _SET_DOWN_FROM_M
+        while high_m - low_m > _SET_DOWN_WITHIN_M:
+            data.qpos[height] = middle_m = (low_m + high_m) / 2
+            mujoco.mj_fwdPosition(mj, data)
+            touches = on_floor[data.contact.geom].any()
+            low_m, high_m = (middle_m, high_m) if touches else (low_m, middle_m)
+        data.qpos[height] = high_m
+        mujoco.mj_forward(mj, data)
+        self._read_hinges()
 
     def jam(self, servo: int | None) -> None:
         """Block one servo's gears, or none."""

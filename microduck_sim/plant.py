@@ -12,7 +12,8 @@ from microduck_core.plant.types import NS_PER_S, Sample
 from microduck_core.robot.joints import JOINT_INDEX, TICK_NS, Array
 from microduck_sim.actuator import Actuator
 from microduck_sim.bam_file import load_actuator
-from microduck_sim.model import RobotModel, build_model, scale_mass
+from microduck_sim.floor import set_friction, tilt_floor
+from microduck_sim.model import RobotModel, build_model, scale_mass, shift_trunk
 from microduck_sim.physics import Physics
 from microduck_sim.power import Power
 from microduck_sim.sensors import Sensors
@@ -55,10 +56,21 @@ class SimPlant:
         self._step_ns = round(self.physics.step_s * NS_PER_S)
         self._physics_ns = self._next_battery_ns = 0
         self._mouth_rad = self._mouth_goal_rad = self._mouth_speed_rad_s = 0.0
+        self.slope_deg = 0.0 if profile.is_bench else simulation.slope_deg
+        if self.slope_deg:
+            self.stand_up()
 
     def _build(self, actuator: Actuator, simulation: Simulation, mjcf: Path | None) -> RobotModel:
-        model = build_model(actuator, simulation.backlash_deg, mjcf)
+        model = build_model(
+            actuator,
+            simulation.backlash_deg,
+            mjcf,
+            lambda spec: tilt_floor(spec, simulation.slope_deg),
+        )
         scale_mass(model, simulation.mass_scale)
+        shift_trunk(model, simulation.trunk_shift_m)
+        if simulation.floor_friction is not None:
+            set_friction(model.mj, simulation.floor_friction)
         return model
 
     def start_clock(self, now_ns: int) -> None:
@@ -68,6 +80,8 @@ class SimPlant:
     def stand_up(self, pose_rad: Array | None = None) -> None:
         """Put the duck back on its feet at the origin. `pose_rad` follows `POLICY_JOINTS`."""
         self.physics.place(self.physics.model.standing_pose_rad if pose_rad is None else pose_rad)
+        if self.slope_deg:
+            self.physics.set_down()
         self._sensors.forget_motion()
 
     def place_joint(self, index: int, position_rad: float) -> None:
@@ -113,8 +127,9 @@ class SimPlant:
         self._advance_to(due_ns)
         written_ns = max(due_ns, self._physics_ns)
         wait_s = (written_ns - self._physics_ns) / NS_PER_S + self.servo_delay_s
-        self.physics.set_goals(positions_rad[:_MOUTH].copy(), self.physics.data.time + wait_s)
-        self._mouth_goal_rad = float(positions_rad[-1])
+        goals_rad = positions_rad - self._sensors.zero_errors_rad[: len(positions_rad)]
+        self.physics.set_goals(goals_rad[:_MOUTH], self.physics.data.time + wait_s)
+        self._mouth_goal_rad = float(goals_rad[-1])
         return written_ns
 
     def set_gains(self, gains: Array) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from microduck_core.config.profile import Profile
 from microduck_core.plant.types import ImuSample
 from microduck_core.robot.joints import JOINTS, Array
+from microduck_core.robot.rotations import multiply, to_matrix, turn_by
 
 
 class Sensors:
@@ -18,6 +19,15 @@ class Sensors:
         self._position_step_rad = math.tau / profile.servo.counts_per_turn
         self._velocity_step_rad_s = profile.servo.velocity_step_rad_s
         self._rng = np.random.default_rng(seed)
+        zero_errors_deg = [
+            getattr(profile.simulation.zero_error_deg, name) for name in profile.joint_names
+        ]
+        self.zero_errors_rad = np.radians(np.pad(zero_errors_deg, (0, size - len(zero_errors_deg))))
+        roll_rad, pitch_rad = np.radians(profile.simulation.imu_error_deg).tolist()
+        self._imu_turn = multiply(
+            np.array(turn_by(0, pitch_rad, 0)), np.array(turn_by(roll_rad, 0, 0))
+        )
+        self._imu_axes = to_matrix(self._imu_turn)
         whole_steps, self._older_share = divmod(profile.simulation.velocity_lag_s / step_s, 1)
         self._history_length = int(whole_steps) + 2
         self.forget_motion()
@@ -30,7 +40,8 @@ class Sensors:
         self._history.append(velocities_rad_s)
 
     def positions_rad(self, exact_rad: Array) -> Array:
-        return self._read(exact_rad, self._noise.position_rad, self._position_step_rad)
+        offset_rad = exact_rad + self.zero_errors_rad
+        return self._read(offset_rad, self._noise.position_rad, self._position_step_rad)
 
     def velocities_rad_s(self) -> Array:
         """Late, which stands for the averaging in the servo."""
@@ -40,9 +51,9 @@ class Sensors:
 
     def imu(self, stamp_ns: int, orientation: Array, gyro_rad_s: Array) -> ImuSample:
         tilt_error, gyro_error = self._rng.uniform(-1, 1, (2, 3))
-        noisy_orientation = orientation.copy()
+        noisy_orientation = multiply(orientation, self._imu_turn)
         mujoco.mju_quatIntegrate(noisy_orientation, tilt_error, self._noise.tilt_rad)
-        noisy_gyro = gyro_rad_s + gyro_error * self._noise.gyro_rad_s
+        noisy_gyro = gyro_rad_s @ self._imu_axes + gyro_error * self._noise.gyro_rad_s
         return ImuSample(stamp_ns, noisy_orientation, noisy_gyro)
 
     def _read(self, exact: Array, noise: float, step: float) -> Array:

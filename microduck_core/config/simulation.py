@@ -2,11 +2,19 @@
 
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta
 
 from microduck_core.config.layers import NonNegative, Section
+from microduck_core.robot.joints import JOINTS
 
 _Lag = Annotated[float, Meta(ge=0, le=1)]
+_Shift = Annotated[float, Meta(ge=-0.1, le=0.1)]
+_Angle = Annotated[float, Meta(ge=-45, le=45)]
+
+ZeroErrors = msgspec.defstruct(
+    "ZeroErrors", [(name, _Angle, 0.0) for name in JOINTS], bases=(Section,), module=__name__
+)
 
 
 class Noise(Section, frozen=True):
@@ -42,3 +50,8 @@ class Simulation(Section, frozen=True):
     noise: Noise
     battery: Battery
     heat: Heat
+    floor_friction: Annotated[float, Meta(ge=0.01, le=10)] | None = None  # None: the model's own
+    slope_deg: _Angle = 0.0  # rising along x
+    trunk_shift_m: tuple[_Shift, _Shift, _Shift] = (0.0, 0.0, 0.0)  # of its centre of mass
+    imu_error_deg: tuple[_Angle, _Angle] = (0.0, 0.0)  # a level trunk's roll and pitch, as read
+    zero_error_deg: ZeroErrors = ZeroErrors()  # type: ignore[valid-type]  # a joint at 0, as read
