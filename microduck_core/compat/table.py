@@ -109,6 +109,8 @@ NAMES = {
     "microduck_policy.control.skill_runner": {"Repertoire": "SkillRunner"},
     "microduck_policy.control.twist_mux": {"TwistPriority": "TwistMux"},
     "microduck_policy.ros.command_subscribers": {"WishInputs": "CommandSubscribers"},
+    "microduck_policy.safety.battery": {"Vitals": "microduck_policy.safety.released:Vitals"},
+    "microduck_policy.safety.stall": {"Saturation": "microduck_policy.safety.released:Saturation"},
     "microduck_policy.safety.supervisor": {
         "Supervisor.intent": "commands",
         "Supervisor.repertoire": "skill_runner",

@@ -83,6 +83,7 @@ class PlantStatus:
     read_only: bool = False
     hottest_joint: str = ""
     hottest_c: float | None = None
+    fault_is_fall: bool = False
 
 
 class State(StrEnum):

@@ -5,6 +5,7 @@ import math
 from microduck_core.config.limits import Limits
 from microduck_core.plant.types import NS_PER_S, ImuSample
 from microduck_core.robot.rotations import gravity_in_trunk, tilt_deg
+from microduck_core.safety.reasons import Falling, Tilted, Toppling
 
 
 class Debounce:
@@ -31,7 +32,11 @@ class FallDetector:
         self._tilted, self._toppling, self._down = Debounce(), Debounce(), Debounce()
 
     def verdict(self, imu: ImuSample, on_purpose_deg: float = 0.0) -> str:
-        """Call on every sample. It is empty for a duck that may stay up."""
+        """`fall_in`, in words."""
+        return str(self.fall_in(imu, on_purpose_deg) or "")
+
+    def fall_in(self, imu: ImuSample, on_purpose_deg: float = 0.0) -> Falling | None:
+        """Call on every sample."""
         limits, (x, y, z) = self._limits, gravity_in_trunk(imu.orientation).tolist()
         roll_rad_s, pitch_rad_s, _ = imu.gyro_rad_s.tolist()
         rise = (pitch_rad_s * x - roll_rad_s * y) * limits.topple_lookahead_s  # of gravity's z
@@ -46,5 +51,5 @@ class FallDetector:
             imu.stamp_ns,
         )
         if not (tilted or toppling):
-            return ""
-        return f"{'tilted' if tilted else 'toppling at'} {tilt_deg(imu.orientation):.0f} degrees"
+            return None
+        return (Tilted if tilted else Toppling)(tilt_deg(imu.orientation))

@@ -1,48 +1,48 @@
-"""Watching the servos' heat and the battery."""
+"""Watching the battery."""
 
 import math
+from dataclasses import dataclass
 
-from microduck_core.config.limits import Limits
-from microduck_core.plant.types import PlantStatus
+from microduck_core.config.profile import Profile
 from microduck_core.safety.falls import Debounce
+from microduck_core.safety.reasons import Reason
+from microduck_policy.safety.detector import Detector, Tick
+
+_RECOVERED_BY_V = 0.2  # before a warning goes, so that it does not flicker
 
 
-class Vitals:
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+class BatteryLow(Reason):
+    words = "the battery is low"
+
+
+@dataclass(frozen=True)
+class BatteryEmpty(Reason):
+    words = "the battery is empty, at {voltage_v:.1f} V; charge it"
+    voltage_v: float
+
+
+class BatteryDetector(Detector):
+    def __init__(self, profile: Profile) -> None:
+        super().__init__(profile)
         self._highest_v = 0.0
-        self._low, self._empty, self._hot = Debounce(), Debounce(), Debounce()
-        self._heat_warning = self._heat_stop = self._battery_warning = self._battery_stop = ""
+        self._low, self._empty = Debounce(), Debounce()
+        self.cause: Reason | None = None
 
-    @property
-    def warning(self) -> str:
-        return self._heat_warning or self._battery_warning
+    def check(self, tick: Tick) -> Reason | None:
+        if tick.sample.battery_v is not None:
+            self.note(tick.sample.battery_v, tick.sample.stamp_ns)
+        return self.cause
 
-    @property
-    def reason_to_stop(self) -> str:
-        return self._heat_stop or self._battery_stop
-
-    def note_heat(self, status: PlantStatus, stamp_ns: int) -> None:
-        limits, joint, hottest_c = self._limits, status.hottest_joint, status.hottest_c or 0
-        # The warning stays until it has cooled a little, so that it does not flicker.
-        is_warm = hottest_c >= limits.servo_warn_c - 2 * bool(self._heat_warning)
-        self._heat_warning = f"{joint} is hot" * is_warm
-        is_hot = self._hot.has_lasted(
-            hottest_c >= limits.servo_stop_c, limits.heat_confirm_s, stamp_ns
-        )
-        self._heat_stop = f"{joint} is at {hottest_c:.0f} C; let it cool" * is_hot
-
-    def note_battery(self, voltage_v: float, stamp_ns: int) -> None:
+    def note(self, voltage_v: float, stamp_ns: int) -> None:
         if not 0 < voltage_v < math.inf:
             return
         limits, confirm_s = self._limits, self._limits.battery_confirm_s
         self._highest_v = max(self._highest_v, voltage_v)
         is_pack = self._highest_v >= limits.bench_supply_below_v
-        is_low = is_pack and voltage_v <= limits.battery_warn_v + 0.2 * bool(self._battery_warning)
-        self._battery_warning = "the battery is low" * self._low.has_lasted(
-            is_low, confirm_s, stamp_ns
-        )
+        warn_v = limits.battery_warn_v + (_RECOVERED_BY_V if self.warning else 0)
+        is_low = self._low.has_lasted(is_pack and voltage_v <= warn_v, confirm_s, stamp_ns)
+        self.warning = BatteryLow() if is_low else None
         is_empty = self._empty.has_lasted(
             is_pack and voltage_v <= limits.battery_stop_v, confirm_s, stamp_ns
         )
-        self._battery_stop = f"the battery is empty, at {voltage_v:.1f} V; charge it" * is_empty
+        self.cause = BatteryEmpty(voltage_v) if is_empty else None

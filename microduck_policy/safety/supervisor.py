@@ -1,4 +1,4 @@
-"""The state machine that decides when the policy drives. docs/safety.md has its table."""
+"""Decides when the policy drives: it turns what happens into events, and answers each sample."""
 
 import math
 
@@ -16,8 +16,8 @@ from microduck_core.plant.types import (
 )
 from microduck_core.robot.joints import JOINTS, Array
 from microduck_core.safety.command_check import TRAVEL_RAD
-from microduck_core.safety.falls import FallDetector
 from microduck_core.safety.landing import LandingDetector
+from microduck_core.safety.reasons import Reason, Relayed
 from microduck_policy.control.commands import TWIST, UserCommands
 from microduck_policy.control.controller import Controller, PolicyFailure
 from microduck_policy.control.excitation import Excitation
@@ -25,30 +25,20 @@ from microduck_policy.control.skill_runner import SkillRunner
 from microduck_policy.control.skills import SIT, Skills
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.loading.policy import Policy
-from microduck_policy.safety.battery import Vitals
-from microduck_policy.safety.freeze import Freeze
+from microduck_policy.safety import reasons
+from microduck_policy.safety.cutoffs import Watch
+from microduck_policy.safety.delay import TooMuchDelay
+from microduck_policy.safety.detector import Tick
 from microduck_policy.safety.posture import flaw_in_reading, is_lying, why_not_standing
-from microduck_policy.safety.stall import Saturation
+from microduck_policy.safety.state_machine import STATE_OF, Event, Phase, transition
 from microduck_policy.safety.suitability import refusal_on_hardware
 
 _TORQUE_WAIT_S = 1.0
-_READ_ONLY = "read-only: the policy runs, and nothing is written"
+_Goal = tuple[Array, float]  # positions and stiffness
 
 
 class Supervisor:
     """Every `now_s` comes from one monotonic clock."""
-
-    state: State
-    reason: str
-    # What the plant's torque should be switched to. The caller clears it once it has asked.
-    torque_request: bool | None
-    stopping_for: str  # why an orderly stop is under way
-    # These last only as long as the present state.
-    _captured_rad: Array
-    _captured_s: float | None
-    _stop_at_s: float | None
-    _torque_asked_s: float | None
-    _landing: LandingDetector | None
 
     def __init__(
         self,
@@ -64,24 +54,39 @@ class Supervisor:
             policy.settings.command_ranges, profile.limits.velocity_command_age_s
         )
         self.excitation = Excitation()
+        self.phase, self.state = Phase.RELAXED, State.RELAXED
+        self.cause: Reason = reasons.WaitingForPlant()
+        # What the plant's torque should be switched to. The caller clears it once it has asked.
+        self.torque_request: bool | None = None
         self._profile, self._any_policy = profile, any_policy
         self._servo, self._limits = profile.servo, profile.limits
-        self._falls = FallDetector(profile.limits)
-        self._saturation, self._freeze = Saturation(profile), Freeze(profile)
-        self._vitals = Vitals(profile.limits)
+        self._watch = Watch(profile)
         self._stamp_ns = self.sound_stamp_ns = -1
         self._plant: PlantStatus | None = None
-        # From the newest sound sample.
-        self._measured_rad = self.skill_runner.home_rad
-        self._imu: ImuSample | None = None
-        self._sampled_s: float | None = None
+        self._tick: Tick | None = None  # of the newest sound sample from this plant
+        self._sampled_s = -math.inf
+        self._sent_rad: Array | None = None
+        # What the present phase works from.
+        self._since_s = 0.0
+        self._held_rad: Array | None = None
+        self._landing = LandingDetector(self._limits, 0.0)
+        self._stop_cause: Reason = reasons.AskedToRest()
         self._ramp_s, self._starts_seated = 0.0, False
-        self._silence = f"no joint and IMU data for {self._limits.sample_silence_s * 1000:.0f} ms"
-        self._enter(State.RELAXED, "waiting for the plant")
 
-    def is_ready(self, now_s: float) -> bool:
-        """Whether the plant has reported, and its samples are arriving."""
-        return self._plant is not None and self._sampled_s is not None and not self._silent(now_s)
+    @property
+    def reason(self) -> str:
+        return str(self.cause)
+
+    @property
+    def explanation(self) -> str:
+        """The reason for the state, with any warning."""
+        warning = None if self.stopping_for else self._watch.warning
+        return f"{self.cause} (warning: {warning})" if warning else self.reason
+
+    @property
+    def stopping_for(self) -> str:
+        """Why an orderly stop is under way, if one is."""
+        return str(self._stop_cause) if self.phase in (Phase.STOPPING, Phase.SINKING) else ""
 
     @property
     def controller(self) -> Controller:
@@ -99,62 +104,50 @@ class Supervisor:
     def delay_range(self) -> DelayRange | None:
         return None if self.compensation is None else self.compensation.delay_range
 
-    @property
-    def explanation(self) -> str:
-        """The reason for the state, with any warning."""
-        warning = "" if self.stopping_for else self._vitals.warning
-        return f"{self.reason} (warning: {warning})" if warning else self.reason
+    def is_ready(self, now_s: float) -> bool:
+        """Whether the plant has reported, and its samples are arriving."""
+        return self._tick is not None and not self._silent(now_s)
 
     def enable(self, now_s: float, ramp_s: float | None = None) -> Reply:
         if self.state is State.FAULT:
-            return Reply(False, f"a fault is latched ({self.reason}); call reset first")
-        if cause := self._reason_to_stop() or (self.state is State.RUNNING and self.stopping_for):
+            return Reply(False, f"a fault is latched ({self.cause}); call reset first")
+        if cause := self._reason_to_stop() or (self.phase is Phase.STOPPING and self._stop_cause):
             return Reply(False, str(cause))
         if self.state in (State.RAMPING, State.RUNNING):
-            if self._stop_at_s is not None:
-                self._enter(State.RUNNING, self.skill_runner.doing)
+            self._fire(Event.ENABLE, reasons.Doing(self.skill_runner.doing), now_s)
             return Reply(True, f"already {self.state}")
         gait, skills = self.skill_runner.gait, self.skill_runner.skills
         if refusal := self._unsuited(gait, skills.stand) or self.plant_refusal:
             return Reply(False, refusal)
-        if self._plant is None or self._imu is None or not self.is_ready(now_s):
+        if (tick := self._tick) is None or self._silent(now_s):
             return Reply(False, "no fresh joint and IMU data; check that the plant is running")
-        why = why_not_standing(
-            self._measured_rad, self._imu, self.skill_runner.home_rad, self._limits
-        )
-        self._starts_seated = bool(why)
-        if why and (is_lying(self._imu, self._limits) or not self._can_sit()):
+        positions_rad, home_rad = tick.sample.positions_rad, self.skill_runner.home_rad
+        why = why_not_standing(positions_rad, tick.imu, home_rad, self._limits)
+        if why and (is_lying(tick.imu, self._limits) or not self._can_sit()):
             return Reply(False, f"{why}; stand it up first (in simulation, call sim/reset)")
-        self._enter(State.RAMPING, "about to rise" if why else "moving to the home pose")
+        self._starts_seated = bool(why)
         self._ramp_s = self._limits.ramp_s if ramp_s is None else ramp_s
-        if not self._plant.torque_on:
-            self.torque_request = True
-            self._torque_asked_s = now_s
+        event = Event.ENABLE if tick.plant.torque_on else Event.ENABLE_UNPOWERED
+        self._fire(event, reasons.AboutToRise() if why else reasons.MovingHome(), now_s)
         return Reply(
             True, "rising, then running" if why else "ramping to the home pose, then running"
         )
 
     def disable(self, now_s: float) -> Reply:
         if self.state is State.RUNNING:
-            if self._stop_at_s is None:
-                self._stop_at_s = now_s + self._limits.come_to_stand_s
-                self.reason = "coming to a stand"
+            self._fire(Event.DISABLE, reasons.ComingToAStand(), now_s)
             return Reply(True, "coming to a stand, then holding")
-        if self._torque_asked_s is not None:
-            self._relax("disabled")
-        elif self.state is State.RAMPING:
-            self._enter(State.HOLDING, "disabled")
+        self._fire(Event.DISABLE, reasons.Disabled(), now_s)
         return Reply(True, f"{self.state}; the policy is not running")
 
     def rest(self, now_s: float) -> Reply:
         """An orderly stop, on request."""
-        if self.state not in (State.RELAXED, State.FAULT) and not self.stopping_for:
-            self._stop_for("asked to rest", now_s)
+        self._stop(reasons.AskedToRest(), now_s)
         return Reply(True, self.reason)
 
     def start_skill(self, name: str) -> Reply:
-        if self.state is not State.RUNNING or self._stop_at_s is not None:
-            return Reply(False, f"the duck is {self.state} ({self.reason}); enable it first")
+        if self.phase is not Phase.RUNNING:
+            return Reply(False, f"the duck is {self.state} ({self.cause}); enable it first")
         move = self.skill_runner.move_for(name)
         if refusal := self._unsuited(move.policy if move else None):
             return Reply(False, refusal)
@@ -173,67 +166,174 @@ class Supervisor:
 
     def note_plant(self, status: PlantStatus) -> None:
         before, self._plant = self._plant, status
-        self._vitals.note_heat(status, self._stamp_ns)
         if self.compensation is not None:
             self.compensation.note_plant(status)
+        if self._tick is not None:
+            self._tick.plant = status
+        now_s = self._sampled_s  # no phase that a report leads to is timed from it
         if before is None or status.epoch != before.epoch:
-            self._sampled_s, self._stamp_ns = None, -1
+            self._tick, self._stamp_ns = None, -1
             if status.torque_on:
-                self._enter(State.HOLDING, "ready to enable")
+                self._fire(Event.NEW_PLANT_POWERED, reasons.ReadyToEnable(), now_s)
             else:
-                self._enter(State.RELAXED, _READ_ONLY if status.read_only else "torque is off")
-        elif self.state is State.FAULT:
-            if status.resets != before.resets and not status.fault:
-                self._relax("the fault was reset")
-        elif status.torque_on:
-            self._torque_asked_s = None
-            if self.state is State.RELAXED and not before.torque_on:
-                self._enter(State.HOLDING, "torque was switched on")
-        elif self.state is not State.RELAXED and self._torque_asked_s is None:
-            self._enter(State.RELAXED, "torque was switched off")
-        # The plant's reason names the joint that has gone silent, so it replaces ours.
-        if status.fault and (self.state is not State.FAULT or self.reason == self._silence):
-            self._enter(State.FAULT, status.fault)
+                cause = reasons.ReadOnly() if status.read_only else reasons.TorqueIsOff()
+                self._fire(Event.NEW_PLANT, cause, now_s)
+        elif status.resets != before.resets and self.state is State.FAULT and not status.fault:
+            self._fire(Event.RESET, reasons.WasReset(), now_s)
+        elif not status.torque_on:
+            self._fire(Event.TORQUE_OFF, reasons.SwitchedOff(), now_s)
+        elif not before.torque_on:
+            was_asked = self.phase is Phase.POWERING
+            self._fire(Event.TORQUE_ON, self.cause if was_asked else reasons.SwitchedOn(), now_s)
+        if status.fault:
+            # Ours came first, unless it is silence: the plant can name the servo that fell silent.
+            gives_way = isinstance(self.cause, reasons.SamplesStopped | Relayed)
+            is_ours = self.state is State.FAULT and not gives_way
+            cause_now = self.cause if is_ours else Relayed(status.fault, status.fault_is_fall)
+            self._fire(Event.PLANT_FAULT, cause_now, now_s)
 
     def note_time(self, now_s: float) -> None:
         """Call often, so that silence is noticed."""
-        if self._torque_asked_s is not None and now_s - self._torque_asked_s > _TORQUE_WAIT_S:
-            self._relax("the plant did not switch torque on; see its log")
-        in_control = self.state not in (State.RELAXED, State.FAULT) or self._landing is not None
-        if in_control and self._silent(now_s):
-            if self.state is not State.FAULT:
-                self._enter(State.FAULT, self._silence)
-            self._end_landing()
+        if self.phase is Phase.POWERING and now_s - self._since_s > _TORQUE_WAIT_S:
+            self._fire(Event.GIVE_UP, reasons.NoTorque(), now_s)
+        if self._silent(now_s):
+            silence = reasons.SamplesStopped(self._limits.sample_silence_s * 1000)
+            self._fire(Event.BLIND, self.cause if self.state is State.FAULT else silence, now_s)
 
     def step(self, sample: Sample, now_s: float) -> Command | None:
         """Answer a sample. None means that there is nothing to write."""
         if sample.battery_v is not None:
             self.controller.note_battery(sample.battery_v)
-            self._vitals.note_battery(sample.battery_v, sample.stamp_ns)
-        imu = sample.imu
-        if imu is None or self._plant is None or sample.stamp_ns == self._stamp_ns:
+        imu, plant = sample.imu, self._plant
+        if imu is None or plant is None or sample.stamp_ns == self._stamp_ns:
             return None
         self._stamp_ns = sample.stamp_ns
         if flaw := flaw_in_reading(sample, imu):
-            self._fault(flaw, now_s)
+            self._fire(Event.FAULT if self._tick else Event.BLIND, reasons.BadReading(flaw), now_s)
         else:
-            self._measured_rad, self._imu, self._sampled_s = sample.positions_rad, imu, now_s
-            self.sound_stamp_ns = sample.stamp_ns
-            self._watch(sample, imu, self._plant, now_s)
-        if self._plant.read_only:
-            goal = None if flaw else self._rehearse(sample, imu, now_s)
-        elif self._plant.torque_on and not self._plant.fault:
-            goal = self._goal(sample, imu, now_s)
+            self._tick = Tick(sample, imu, plant, self.skill_runner, self._tilt_deg, self._sent_rad)
+            self._sampled_s, self.sound_stamp_ns, self._sent_rad = now_s, sample.stamp_ns, None
+            self._apply_cutoffs(self._tick, now_s)
+        if (tick := self._tick) is None or plant.fault:
+            return None
+        if plant.read_only:
+            goal = None if flaw else self._rehearse(tick, now_s)
         else:
-            goal = None
+            goal = self._goal(tick, imu, now_s) if plant.torque_on else None
         if goal is None:
             return None
-        positions_rad, stiffness = goal
-        positions_rad = np.minimum(np.maximum(positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
-        self._freeze.note_goals(positions_rad)
-        stiffnesses = np.full(len(JOINTS), stiffness)
-        return Command(sample.stamp_ns, JOINTS, positions_rad, stiffnesses, self._tilt_deg())
+        self._sent_rad = np.minimum(np.maximum(goal[0], -TRAVEL_RAD), TRAVEL_RAD)
+        stiffness = np.full(len(JOINTS), goal[1])
+        return Command(sample.stamp_ns, JOINTS, self._sent_rad, stiffness, self._tilt_deg)
 
+    def _fire(self, event: Event, cause: Reason, now_s: float) -> bool:
+        """The only place where the phase changes. False if the event changes nothing."""
+        if (row := transition(self.phase, event)) is None:
+            return False
+        if self.phase is not Phase.SLOWING or row.target is not Phase.STOPPING:
+            self._since_s = now_s  # a duck that is already slowing does not start again
+        self.phase, self.state, self.cause = row.target, STATE_OF[row.target], cause
+        self.torque_request = row.torque  # one that was not yet sent belongs to the phase we leave
+        self._held_rad, self._landing = None, LandingDetector(self._limits, now_s)
+        return True
+
+    def _stop(self, cause: Reason, now_s: float) -> bool:
+        ends_at_once = self.phase is Phase.POWERING
+        told = reasons.Stopped(cause) if ends_at_once else reasons.Stopping(cause)
+        if began := self._fire(Event.STOP, told, now_s):
+            self._stop_cause = cause
+        return began
+
+    def _apply_cutoffs(self, tick: Tick, now_s: float) -> None:
+        for event, cause in self._watch.alarms(tick, self.state is State.RUNNING):
+            told = reasons.Fell(self.state, cause) if event is Event.FALL else cause
+            if self._stop(cause, now_s) if event is Event.STOP else self._fire(event, told, now_s):
+                return
+
+    def _reason_to_stop(self) -> Reason | None:
+        if self._tick is None:
+            return None
+        alarms = self._watch.alarms(self._tick, self.state is State.RUNNING, only=Event.STOP)
+        return alarms[0][1] if alarms else None
+
+    def _goal(self, tick: Tick, imu: ImuSample, now_s: float) -> _Goal | None:
+        """Each phase either answers or hands over to one further down, in the same tick."""
+        measured_rad = tick.sample.positions_rad
+        if self.phase is Phase.RAMPING and (goal := self._ramp(measured_rad, now_s)):
+            return goal
+        if self.phase in (Phase.SLOWING, Phase.STOPPING) and self._has_come_to_rest(now_s):
+            is_orderly = self.phase is Phase.STOPPING
+            self._fire(Event.DONE, self.cause if is_orderly else reasons.Disabled(), now_s)
+        if self.state is State.RUNNING:
+            targets = self._policy_targets(tick, now_s)
+            if not isinstance(targets, Reason):
+                if self.phase is Phase.RUNNING:
+                    self.cause = reasons.Doing(self.skill_runner.doing)
+                return targets, self.skill_runner.stiffness
+            self._fire(Event.FAULT, targets, now_s)
+        if self.phase is Phase.HOLDING:
+            return self._hold(measured_rad, now_s), self._servo.holding_stiffness
+        if self.phase in (Phase.SINKING, Phase.LANDING) and self._landing.is_at_rest(imu, now_s):
+            is_orderly = self.phase is Phase.SINKING
+            cause = reasons.Stopped(self._stop_cause) if is_orderly else self.cause
+            self._fire(Event.DONE, cause, now_s)
+        if self.phase in (Phase.SINKING, Phase.FALLEN, Phase.LANDING):
+            return measured_rad, self._servo.soft_stiffness
+        return None
+
+    def _ramp(self, measured_rad: Array, now_s: float) -> _Goal | None:
+        start_rad = self._hold(measured_rad, now_s)
+        if (elapsed_s := now_s - self._since_s) < self._ramp_s:
+            share = 0.0 if self._starts_seated else elapsed_s / self._ramp_s
+            way_rad = self.skill_runner.home_rad - start_rad
+            return start_rad + share * way_rad, self._servo.holding_stiffness
+        if self.compensation is not None and (finding := self.compensation.too_late):
+            self._fire(Event.GIVE_UP, reasons.NotStarted(TooMuchDelay(finding)), now_s)
+            return None
+        self.skill_runner.reset()
+        self._watch.restart_policy()
+        if self._starts_seated:
+            self.skill_runner.rise_from_the_floor()
+        self._fire(Event.DONE, reasons.Doing(self.skill_runner.doing), now_s)
+        return None
+
+    def _hold(self, measured_rad: Array, now_s: float) -> Array:
+        """The pose at a phase's first sample, which starts its time. One taken each tick sags."""
+        if self._held_rad is None:
+            self._held_rad, self._since_s = measured_rad, now_s
+        return self._held_rad
+
+    def _has_come_to_rest(self, now_s: float) -> bool:
+        """A move is let finish, and an orderly stop ends in the seat."""
+        if now_s < self._since_s + self._limits.come_to_stand_s:
+            return False
+        if self.phase is Phase.STOPPING and self._can_sit():
+            self.skill_runner.start(SIT)
+        return not self.skill_runner.is_busy
+
+    def _policy_targets(self, tick: Tick, now_s: float) -> Array | Reason:
+        commands = self.commands.at(now_s)
+        if self.phase in (Phase.SLOWING, Phase.STOPPING):
+            commands[TWIST] = 0
+        try:
+            targets_rad = self.skill_runner.step(tick.sample, tick.imu, commands)
+        except PolicyFailure as failure:
+            return reasons.PolicyFailed(str(failure))
+        targets_rad[-1] = self.commands.mouth_rad
+        tick.actions_rad = targets_rad - self.skill_runner.home_rad
+        if flaw := self._watch.flaw_in_actions(tick):
+            return flaw
+        self.excitation.add_to(targets_rad, tick.sample.stamp_ns)
+        return targets_rad
+
+    def _rehearse(self, tick: Tick, now_s: float) -> _Goal | None:
+        if isinstance(targets := self._policy_targets(tick, now_s), Reason):
+            self.cause = reasons.RehearsalFailed(targets)
+            self.skill_runner.reset()
+            return None
+        return targets, 1.0
+
+    @property
     def _tilt_deg(self) -> float:
         return self.skill_runner.tilt_deg if self.state is State.RUNNING else 0.0
 
@@ -243,136 +343,9 @@ class Supervisor:
             self.skill_runner.needs_prediction or self._unsuited(seat.policy)
         )
 
-    def _stop_for(self, cause: str, now_s: float) -> None:
-        self.disable(now_s)
-        self.stopping_for, self.reason = cause, f"stopping: {cause}"
-
-    def _has_stopped(self, now_s: float) -> bool:
-        """A move is let finish, and an orderly stop ends in the seat."""
-        if self._stop_at_s is None or now_s < self._stop_at_s:
-            return False
-        if self.stopping_for and self._can_sit():
-            self.skill_runner.start(SIT)
-        return not self.skill_runner.is_busy
-
-    def _watch(self, sample: Sample, imu: ImuSample, plant: PlantStatus, now_s: float) -> None:
-        fall, blocked = self._falls.verdict(imu, self._tilt_deg()), self._saturation.in_load(sample)
-        frozen = self._freeze.verdict(sample, imu, plant.delay.worst_s if plant.delay else 0.0)
-        if self.state in (State.RELAXED, State.FAULT):
-            return
-        if fall and self.state is not State.LIMP:
-            cause = self.stopping_for
-            self._enter(State.LIMP, f"fell while {self.state}: {fall}")
-            self.stopping_for = cause  # the torque still has to go off
-        elif flaw := blocked or (frozen if self.state is State.RUNNING else ""):
-            self._fault(flaw, now_s)
-        elif not self.stopping_for and (cause := self._reason_to_stop()):
-            self._stop_for(cause, now_s)
-
-    def _reason_to_stop(self) -> str:
-        if self.compensation is None:
-            return self._vitals.reason_to_stop
-        is_running = self.state is State.RUNNING
-        return self._vitals.reason_to_stop or (
-            self.compensation.reason_to_stop if is_running else ""
-        )
-
     def _unsuited(self, *policies: Policy | None) -> str:
         present = [policy for policy in policies if policy is not None]
         return refusal_on_hardware(present, self._profile, self._plant, self._any_policy)
 
-    def _rehearse(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
-        try:
-            return self._policy_targets(sample, imu, now_s), 1.0
-        except PolicyFailure as failure:
-            self.reason = f"read-only: {failure}"
-            self.skill_runner.reset()
-            return None
-
-    def _goal(self, sample: Sample, imu: ImuSample, now_s: float) -> tuple[Array, float] | None:
-        """Each state either answers or hands over to one further down, in the same tick."""
-        if self.state is State.RAMPING:
-            elapsed_s = now_s - self._capture(now_s)
-            if elapsed_s < self._ramp_s:
-                share = 0.0 if self._starts_seated else elapsed_s / self._ramp_s
-                way_rad = self.skill_runner.home_rad - self._captured_rad
-                return self._captured_rad + share * way_rad, self._servo.holding_stiffness
-            if self.compensation is not None and (cause := self.compensation.too_late):
-                self._enter(State.HOLDING, f"not started: {cause}")
-            else:
-                self.skill_runner.reset()
-                self._saturation.restart_policy()
-                if self._starts_seated:
-                    self.skill_runner.rise_from_the_floor()
-                self._enter(State.RUNNING, self.skill_runner.doing)
-        has_stopped = self._has_stopped(now_s)
-        is_standing_by = self.state in (State.HOLDING, State.LIMP) and self._landing is None
-        if (cause := self.stopping_for) and (has_stopped or is_standing_by):
-            self._enter(State.LIMP, self.reason)
-            self.stopping_for, self._landing = cause, LandingDetector(self._limits, now_s)
-        elif has_stopped:
-            self._enter(State.HOLDING, "disabled")
-        if self.state is State.RUNNING:
-            try:
-                targets_rad = self._policy_targets(sample, imu, now_s)
-                if self._stop_at_s is None:
-                    self.reason = self.skill_runner.doing
-                return targets_rad, self.skill_runner.stiffness
-            except PolicyFailure as failure:
-                self._fault(str(failure), now_s)
-        if self.state is State.HOLDING:
-            self._capture(now_s)
-            return self._captured_rad, self._servo.holding_stiffness
-        if self._landing is not None and self._landing.is_at_rest(imu, now_s):
-            self._end_landing()
-            if self.stopping_for:
-                self._relax(f"stopped: {self.stopping_for}")
-        if self.state is State.LIMP or self._landing is not None:
-            return self._measured_rad, self._servo.soft_stiffness
-        return None
-
-    def _policy_targets(self, sample: Sample, imu: ImuSample, now_s: float) -> Array:
-        intent = self.commands.at(now_s)
-        if self._stop_at_s is not None:
-            intent[TWIST] = 0
-        targets_rad = self.skill_runner.step(sample, imu, intent)
-        targets_rad[-1] = self.commands.mouth_rad
-        if runaway := self._saturation.in_actions(
-            targets_rad - self.skill_runner.home_rad, sample.stamp_ns
-        ):
-            raise PolicyFailure(runaway)
-        self.excitation.add_to(targets_rad, sample.stamp_ns)
-        return targets_rad
-
-    def _capture(self, now_s: float) -> float:
-        """Take the pose once in a state, and return when. A pose taken every tick would sag."""
-        if self._captured_s is None:
-            self._captured_rad, self._captured_s = self._measured_rad, now_s
-        return self._captured_s
-
     def _silent(self, now_s: float) -> bool:
-        sampled_s = math.inf if self._sampled_s is None else self._sampled_s
-        return now_s - sampled_s > self._limits.sample_silence_s
-
-    def _fault(self, reason: str, now_s: float) -> None:
-        if self.state in (State.RELAXED, State.FAULT):
-            return
-        self._enter(State.FAULT, reason)
-        if self._sampled_s is None:
-            self._end_landing()  # with no sound pose to follow, there is no soft landing
-        else:
-            self._landing = LandingDetector(self._limits, now_s)
-
-    def _end_landing(self) -> None:
-        self._landing = None
-        self.torque_request = False
-
-    def _relax(self, reason: str) -> None:
-        self._enter(State.RELAXED, reason)
-        self.torque_request = False
-
-    def _enter(self, state: State, reason: str) -> None:
-        self.state, self.reason, self.stopping_for = state, reason, ""
-        self.torque_request = None  # one that was not yet sent belongs to the state we leave
-        self._captured_rad = self._measured_rad
-        self._captured_s = self._stop_at_s = self._torque_asked_s = self._landing = None
+        return self._tick is not None and now_s - self._sampled_s > self._limits.sample_silence_s

@@ -1,0 +1,67 @@
+"""The supervisor's cutoffs. A new one is a file with its `Detector`, and a row here."""
+
+from typing import NamedTuple
+
+from microduck_core.config.profile import Profile
+from microduck_core.safety.reasons import Reason
+from microduck_policy.safety.balance import BalanceDetector
+from microduck_policy.safety.battery import BatteryDetector
+from microduck_policy.safety.delay import DelayDetector
+from microduck_policy.safety.detector import Detector, Tick
+from microduck_policy.safety.freeze import Freeze
+from microduck_policy.safety.heat import HeatDetector
+from microduck_policy.safety.runaway import RunawayDetector
+from microduck_policy.safety.stall import StallDetector
+from microduck_policy.safety.state_machine import Event
+
+
+class Cutoff(NamedTuple):
+    detector: type[Detector]
+    event: Event
+    only_while_running: bool = False
+
+
+# The first row whose event changes the phase decides.
+CUTOFFS = (
+    Cutoff(BalanceDetector, Event.FALL),
+    Cutoff(StallDetector, Event.FAULT),
+    Cutoff(Freeze, Event.FAULT, only_while_running=True),
+    Cutoff(HeatDetector, Event.STOP),
+    Cutoff(BatteryDetector, Event.STOP),
+    Cutoff(DelayDetector, Event.STOP, only_while_running=True),
+)
+# These judge the policy's actions before they are sent. Each is a fault.
+ACTION_CUTOFFS: tuple[type[Detector], ...] = (RunawayDetector,)
+
+
+class Watch:
+    """Every detector sees every sound sample, whatever the phase."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._rows = [(row, row.detector(profile)) for row in CUTOFFS]
+        self.restart_policy()
+
+    @property
+    def warning(self) -> Reason | None:
+        return next((each.warning for _, each in self._rows if each.warning), None)
+
+    def restart_policy(self) -> None:
+        self._on_actions = [detector(self._profile) for detector in ACTION_CUTOFFS]
+
+    def alarms(
+        self, tick: Tick, is_running: bool, only: Event | None = None
+    ) -> list[tuple[Event, Reason]]:
+        return [
+            (row.event, reason)
+            for row, detector in self._rows
+            if (only is None or row.event is only)
+            and (reason := detector.check(tick))
+            and (is_running or not row.only_while_running)
+        ]
+
+    def flaw_in_actions(self, tick: Tick) -> Reason | None:
+        for detector in self._on_actions:
+            if reason := detector.check(tick):
+                return reason
+        return None
