@@ -66,6 +66,10 @@ simulation:
   supply_v: 7.4
   backlash_deg: 1.0
   mass_scale: 1.0
+  trunk_shift_m: [0.0, 0.0, 0.0]
+  floor_friction: null  # the model's own, which is 1 in ours
+  slope_deg: 0.0
+  imu_error_deg: [0.0, 0.0]
   delay_s: 0.0225
   jitter_s: 0
   velocity_lag_s: 0.02
