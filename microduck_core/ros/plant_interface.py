@@ -16,6 +16,7 @@ from microduck_core.ros import cdr, messages, names
 from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
 from microduck_core.ros.runtime import Runtime
 from microduck_core.system.paths import duck_key
+from microduck_core.system.stop_line import StopLine
 
 _STATUS_EVERY_NS = NS_PER_S // 2
 _ANSWER_WAIT_NS = 6_000_000
@@ -60,6 +61,11 @@ class PlantInterface:
         self.serve(names.ESTOP, guard.estop)
         self.serve(names.RELAX, guard.relax)
         self.serve(names.RESET, guard.reset)
+        stops = {
+            names.ESTOP: lambda: self._act(names.ESTOP, guard.estop),
+            names.RELAX: lambda: self._act(names.RELAX, guard.relax),
+        }
+        self._stop_line = StopLine(node.context.get_domain_id(), node.get_namespace(), stops)
         guard.on_write = self._publish_targets
         self._logged_fault = ""
         self._rejected_commands = 0
@@ -80,6 +86,7 @@ class PlantInterface:
                 self._runtime.log.error(reply.message)
             self._publish_status()
         finally:
+            self._stop_line.close()
             self._recorder.__exit__(kind, error, trace)
 
     def serve(self, name: str, action: Callable[[int], Reply]) -> None:
@@ -96,6 +103,7 @@ class PlantInterface:
 
     def run_due(self) -> Sample | None:
         """Do what the loop has due, and publish what comes of it."""
+        self._stop_line.serve()
         now_ns, recorder, sample = self._now_ns(), self._recorder, None
         if now_ns >= self._loop.next_event_ns:
             recorder.stage(plant_side.ON_THE_BUS)
