@@ -222,6 +222,7 @@ class PolicyNode:
             mismatches = self._mismatches(status)
             if len(mismatches) > self._mismatch_count:
                 self._runtime.log.warning("; ".join(mismatches))
+                self._recorder.event(f"warning: {'; '.join(mismatches)}")
             self._mismatch_count = len(mismatches)
 
     def _mismatches(self, status: PlantStatus) -> list[str]:
