@@ -1,0 +1,2 @@
+extends: ./calibrated.yaml
+simulation: {actuator: servo.json}
