@@ -9,6 +9,7 @@ from microduck_core.blackbox.layout import Table
 from microduck_core.blackbox.recorder import TICKS, Recorder
 from microduck_core.plant.types import Command, Sample, State
 from microduck_core.robot.joints import JOINTS, RATE_HZ
+from microduck_policy.control.commands import TWIST
 from microduck_policy.control.controller import Inference
 from microduck_policy.loading.network import ACTION_SIZE
 from microduck_policy.loading.policy import Policy
@@ -39,6 +40,7 @@ class PolicyRecorder(Recorder):
             ("actions", "<f4", ACTION_SIZE),
             ("goals_rad", "<f4", len(JOINTS)),
             *((name, "<f4", 0) for name in ("horizon_s", "error", "error_without")),
+            ("twist", "<f4", 3),  # the velocity command in force; zero while no policy runs
         ]
         memory = [(name, "<f4", values.size) for name, values in network.memory.items()]
         size = 4 * sum(width for _, _, width in memory)
@@ -65,6 +67,7 @@ class PolicyRecorder(Recorder):
             *(_STATES.index(supervisor.state), *thought),
             command.positions_rad if command else math.nan,
             *((made_up.horizon_s, made_up.error, made_up.error_without) if made_up else (0, 0, 0)),
+            0 if inference is before else supervisor.commands.newest[TWIST],
         )
 
     def note_state(self, text: str) -> None:

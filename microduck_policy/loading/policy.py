@@ -1,8 +1,11 @@
 """A policy: a network together with its settings."""
 
 import copy
+import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import msgspec
 
 from microduck_core.config.documents import read_document, without_format_version
 from microduck_core.config.layers import Layer, Setting, merge
@@ -27,6 +30,9 @@ from microduck_policy.loading.store import (
     settings_path,
 )
 
+# These say what a policy suits, and change nothing that it does.
+_CLAIMS = ("simulation_only", "body", "servo_gains", "servo_model")
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -34,10 +40,19 @@ class Policy:
     network: Network
     settings: PolicySettings
     origins: dict[str, Setting]
+    notes: tuple[str, ...] = ()  # what its files say that is not applied
 
     @property
     def name(self) -> str:
         return self.path.stem
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the network, its weights and every setting that changes what it does."""
+        settings = msgspec.to_builtins(self.settings)
+        behaviour = {key: value for key, value in settings.items() if key not in _CLAIMS}
+        encoded = msgspec.json.encode([self.network.sha256, behaviour], order="sorted")
+        return hashlib.sha256(encoded).hexdigest()
 
     def twin(self) -> "Policy":
         """The same policy with a memory of its own."""
@@ -50,7 +65,9 @@ class Policy:
                 "and cannot be driven by velocity commands. Choose a walking policy."
             )
 
-    def mismatches(self, profile: Profile, delay_s: float | None = None) -> list[str]:
+    def mismatches(
+        self, profile: Profile, delay_s: float | None = None, mjcf: Path | None = None
+    ) -> list[str]:
         """The ways in which this robot is known to differ from the one in training."""
         settings, servo, found = self.settings, profile.servo, []
         if settings.body not in ("unknown", profile.body):

@@ -71,7 +71,7 @@ class CommandRanges(Section, frozen=True):
 
 
 class PolicySettings(Section, frozen=True):
-    role: Literal["gait", "skill"]
+    role: Literal["gait", "skill", "pose", "getup", "roller"]
     tilt_deg: Annotated[float, Meta(ge=0, le=180)]  # of a move, on purpose; 0 goes by its name
     simulation_only: bool
     body: str
@@ -86,6 +86,7 @@ class PolicySettings(Section, frozen=True):
     command_smoothing: CommandSmoothing
     imu_median: ImuMedian
     command_ranges: CommandRanges
+    gets_up: bool = False  # a gait that also rises from the floor
 
     @property
     def nominal_delay_s(self) -> float:
@@ -101,6 +102,7 @@ def default_layer(observation_size: int) -> Layer:
         "default",
         {
             "role": "gait",
+            "gets_up": False,
             "tilt_deg": 0,
             "simulation_only": False,
             "body": "unknown",
