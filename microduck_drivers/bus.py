@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from microduck_core.plant.types import NS_PER_S
-from microduck_drivers.dynamixel.packets import FastDynamixelPackets
+from microduck_drivers.control_table import Register
 from microduck_drivers.link import BusLink, wire_s
 from microduck_drivers.packets import Answer, Packets
-from microduck_drivers.tables import Register
 
 # No other read has this size, so the answer to this one cannot be mistaken.
 _MARKER = Register(0, 5)
@@ -31,7 +30,9 @@ class ServoBus:
 
     def try_fast_reads(self, block: Register, ids: Sequence[int], timeout_s: float) -> None:
         """Use fast sync read if every device answers it. One with old firmware spoils it."""
-        fast, self._reading = FastDynamixelPackets(), self._plain
+        self._reading = self._plain
+        if (fast := self._plain.faster()) is None:
+            return
         for _ in range(_FAST_READ_TRIES):
             if len(self._exchange(fast, block, ids, self._deadline_ns(timeout_s))) == len(ids):
                 self._reading = fast

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from microduck_core.config.profile import Profile
+from microduck_drivers.control_table import Register, Wanted
 from microduck_drivers.registers import Registers
-from microduck_drivers.tables import TABLES, Register, Wanted
+from microduck_drivers.tables import TABLES
 
 
 class Difference(NamedTuple):

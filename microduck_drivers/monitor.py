@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from microduck_core.plant.interface import Condition
+from microduck_drivers.control_table import Register, volts_and_celsius
 from microduck_drivers.servos import Servos
-from microduck_drivers.tables import Register, volts_and_celsius
 
 _TICKS_BETWEEN_READS = 6
 _GAIN_REWRITES = 3

@@ -46,7 +46,8 @@ def run(runtime: Runtime) -> None:
             ]
         else:
             runtime.node.create_subscription(Imu, names.IMU, note_imu, names.NEWEST)
-        runtime.log.info(f"driving the {profile.name} robot on {port}" + ", read-only" * read_only)
+        mode = ", read-only" if read_only else ""
+        runtime.log.info(f"driving the {profile.name} robot on {port}{mode}")
         edge.chores += [plant.housekeep, runtime.begin_ticking(PLANT_PRIORITY).tidy]
         with edge:
             while not runtime.stop:

@@ -15,6 +15,9 @@ class Packets(Protocol):
     # Whether a device waits for the one before it, so that one silent device silences the rest.
     answers_in_chain: bool
 
+    def faster(self) -> "Packets | None":
+        """A shorter form of the sync read, which older firmware may lack."""
+
     def sync_read(self, address: int, size: int, ids: Sequence[int]) -> bytes: ...
 
     def sync_write(self, address: int, rows: Mapping[int, bytes]) -> bytes: ...

@@ -44,10 +44,10 @@ class BusPlant:
         self._monitor = Monitor(self.servos, self.condition)
         self._standing_refusal = _READ_ONLY if read_only else ""
         is_harmless = is_virtual or read_only or profile.is_bench
-        if profile.servo.is_feetech and not (profile.calibrated or is_harmless):
+        if profile.servo.facts.needs_calibration and not (profile.calibrated or is_harmless):
             self._standing_refusal = (
-                f"the profile {profile.name} has not been calibrated, and Feetech builds differ "
-                "in their zeros and directions; run `microduck calibrate`"
+                f"the profile {profile.name} has not been calibrated, and builds with this servo "
+                "differ in their zeros and directions; run `microduck calibrate`"
             )
         self._eeprom_refusal: str | None = None  # None until it has been read
         self._outside_turn: list[int] = []
@@ -193,10 +193,7 @@ class BusPlant:
                 )
             if refusal:
                 break
-        if profile.bus.fast_read and not profile.servo.is_feetech:
-            servos.bus.try_fast_reads(
-                servos.table.state, servos.tick_ids, profile.bus.read_timeout_s
-            )
+        servos.choose_read(servos.tick_ids, profile.bus.read_timeout_s)
         self._monitor.read_faults(profile.bus.read_timeout_s)
         self._eeprom_refusal = refusal
 

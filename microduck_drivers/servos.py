@@ -1,30 +1,28 @@
 """A robot's servo bus, with everything that its profile implies."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from microduck_core.config.profile import Profile
 from microduck_core.plant.interface import PlantError
 from microduck_drivers.bus import ServoBus
-from microduck_drivers.dynamixel.packets import ERROR_NUMBER, DynamixelPackets
-from microduck_drivers.feetech.packets import FeetechPackets
+from microduck_drivers.control_table import Register
 from microduck_drivers.link import BusLink, LinkError
 from microduck_drivers.packets import Answer
 from microduck_drivers.registers import Registers
-from microduck_drivers.tables import TABLES, Register
+from microduck_drivers.tables import TABLES, family_of
 from microduck_drivers.units import Units
 
-_FEETECH_ENCODER_ALARM = 0x02
 _TRIES = 2
 
 
 class Servos:
     def __init__(self, profile: Profile, link: BusLink) -> None:
-        is_feetech = profile.servo.is_feetech
+        self.family = family_of(profile)
         self.profile, self.link = profile, link
         self.table, self.units = TABLES[profile.servo.model], Units(profile)
         self.ids = self.units.ids
-        self.bus = ServoBus(link, FeetechPackets() if is_feetech else DynamixelPackets(), self.ids)
-        self.registers = Registers(link, is_feetech)
+        self.bus = ServoBus(link, self.family.packets, self.ids)
+        self.registers = Registers(link, family=self.family)
         self.imu_id = profile.imu.id if profile.has_bus_imu else None
         # The boards expect to answer first.
         self.tick_ids = self.ids if self.imu_id is None else [self.imu_id, *self.ids]
@@ -34,9 +32,16 @@ class Servos:
         names = dict(zip(self.ids, self.profile.joint_names, strict=True))
         return ", ".join(f"{names.get(each, 'the IMU board')} (id {each})" for each in ids)
 
+    def choose_read(self, ids: Sequence[int], timeout_s: float) -> bool:
+        """Use the family's fast read if the profile allows. False if a device spoils it."""
+        if not (self.profile.bus.fast_read and self.family.packets.faster()):
+            return True
+        self.bus.try_fast_reads(self.table.state, ids, timeout_s)
+        return self.bus.reads_fast
+
     def read_state(self) -> dict[int, bytes]:
         answers = self.bus.read(self.table.state, self.tick_ids, self._timeout_s)
-        return self._data(answers, _FEETECH_ENCODER_ALARM)
+        return self._data(answers, self.family.bad_state_bits)
 
     def read(self, block: Register, timeout_s: float) -> dict[int, bytes]:
         return self._data(self.bus.read(block, self.ids, timeout_s))
@@ -63,6 +68,6 @@ class Servos:
             who = "no servo answers" if unconfirmed == self.ids else self.named(unconfirmed)
             raise PlantError(f"torque-off was sent but not confirmed ({who}); cut the power")
 
-    def _data(self, answers: Mapping[int, Answer], feetech_alarms: int = 0) -> dict[int, bytes]:
-        bad = feetech_alarms if self.profile.servo.is_feetech else ERROR_NUMBER
+    def _data(self, answers: Mapping[int, Answer], alarms: int = 0) -> dict[int, bytes]:
+        bad = alarms | self.family.refusal_bits
         return {each: answer.data for each, answer in answers.items() if not answer.status & bad}

@@ -1,7 +1,6 @@
 """Between register bytes and SI units, for the 15 servos of one profile."""
 
 import math
-import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,18 +8,7 @@ import numpy as np
 
 from microduck_core.config.profile import Profile
 from microduck_core.robot.joints import Array
-from microduck_drivers.tables import TABLES
-
-_XL330_STATE = "2xhii"  # current, speed, count
-_FEETECH_STATE = "HH9xH"  # count, speed, current
-_XL330_CURRENT_A, _FEETECH_CURRENT_A = 0.001, 0.0065
-# The address, and the bytes before and after the position. 980 is the torque limit, in 0.1 %.
-_FEETECH_GOALS = {
-    "position": (42, b"", b""),
-    "position_time_speed": (42, b"", bytes(4)),
-    "acceleration_position_limit_speed": (41, b"\0", struct.pack("<HH", 980, 0)),
-}
-_XL330_GOAL = (116, b"", bytes(2))
+from microduck_drivers.tables import TABLES, family_of
 
 
 class JointReadings(NamedTuple):
@@ -35,28 +23,19 @@ class Units:
         self.ids = [joint.id for joint in profile.joints]
         self._servo, self._table = profile.servo, TABLES[profile.servo.model]
         servo, signs = profile.servo, [joint.sign for joint in profile.joints]
-        self._state = struct.Struct(
-            "<" + (_FEETECH_STATE if servo.is_feetech else _XL330_STATE) * len(signs)
-        )
+        self._family = family_of(profile)
         self._zeros = [joint.zero for joint in profile.joints]
         self._count_rad = [sign * math.tau / servo.counts_per_turn for sign in signs]
-        current_nm = (
-            _FEETECH_CURRENT_A if servo.is_feetech else _XL330_CURRENT_A
-        ) * servo.torque_nm_per_a
+        current_nm = servo.facts.current_step_a * servo.torque_nm_per_a
         self._scales = np.append(
             self._count_rad, np.outer([servo.velocity_step_rad_s, current_nm], signs)
         )
-        self.goal_address, self._before_goal, self._after_goal = (
-            _FEETECH_GOALS[profile.bus.goal_format] if self._servo.is_feetech else _XL330_GOAL
+        self.goal_address, self._before_goal, self._after_goal = self._family.goal_layout(
+            profile.bus.goal_format
         )
 
     def readings(self, blocks: Sequence[bytes]) -> JointReadings:
-        numbers = self._state.unpack(b"".join(blocks))
-        if self._servo.is_feetech:
-            signed = [0x8000 - raw if raw & 0x8000 else raw for raw in numbers]
-            counts, speeds, currents = signed[::3], signed[1::3], signed[2::3]
-        else:
-            currents, speeds, counts = list(numbers[::3]), list(numbers[1::3]), list(numbers[2::3])
+        counts, speeds, currents = self._family.raw_state(b"".join(blocks))
         steps = [count - zero for count, zero in zip(counts, self._zeros, strict=True)]
         values, size = np.array(steps + speeds + currents, float) * self._scales, len(counts)
         return JointReadings(counts, values[:size], values[size:-size], values[-size:])

@@ -50,16 +50,14 @@ class Profile:
     simulation: Simulation
     settings: dict[str, Setting]
     joint_names: tuple[str, ...] = JOINTS
+    is_bench: bool = False  # only a bench may run without an IMU
 
     def on_bench(self, joint: str) -> "Profile":
         """One of its servos alone on a bus, with no IMU. Every array then has one value."""
         if joint not in JOINTS:
             raise InputError(f"there is no joint '{joint}'. Use {', '.join(JOINTS)}.")
-        return replace(self, joints=(self.joints[JOINTS.index(joint)],), joint_names=(joint,))
-
-    @property
-    def is_bench(self) -> bool:
-        return self.joint_names != JOINTS
+        wiring = self.joints[JOINTS.index(joint)]
+        return replace(self, joints=(wiring,), joint_names=(joint,), is_bench=True)
 
     @property
     def has_bus_imu(self) -> bool:
@@ -99,7 +97,8 @@ def load_profile(robot: str | Path, overrides: Layer | None = None) -> Profile:
 
 def _check_ids(settings: dict[str, Setting], origins: list[str]) -> None:
     keys = [f"joints.{name}.id" for name in JOINTS]
-    keys += ["imu.id"] * (settings["imu.source"].value == "bus")
+    if settings["imu.source"].value == "bus":
+        keys.append("imu.id")
     owners: dict[int, str] = {}
     # In the order of the layers, so that the file which made the clash is blamed.
     for key in sorted(keys, key=lambda key: origins.index(settings[key].origin)):

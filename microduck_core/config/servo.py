@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from microduck_core.config.layers import Positive, Section
+from microduck_core.config.servo_models import SERVO_MODELS, ServoModel
 
 _Gain = Annotated[int, Meta(ge=1, le=16383)]
 
@@ -26,14 +27,18 @@ class Servo(Section, frozen=True):
                 "set the gains so that soft_gain < walking_gain <= holding_gain (they are "
                 f"{self.soft_gain}, {self.walking_gain} and {self.holding_gain})"
             )
-        if self.is_feetech and max(self.holding_gain, self.derivative_gain) > 254:
+        if max(self.holding_gain, self.derivative_gain) > (most := self.facts.max_gain):
             raise ValueError(
-                f"an {self.model} takes gains up to 254; XL330 gains do not carry over"
+                f"an {self.model} takes gains up to {most}; XL330 gains do not carry over"
             )
 
     @property
+    def facts(self) -> ServoModel:
+        return SERVO_MODELS[self.model]
+
+    @property
     def is_feetech(self) -> bool:
-        return self.model != "xl330"
+        return self.facts.family == "feetech"
 
     @property
     def holding_stiffness(self) -> float:

@@ -42,6 +42,9 @@ class DynamixelPackets:
     answers_in_chain = True
     _read_instruction = _SYNC_READ
 
+    def faster(self) -> "FastDynamixelPackets":
+        return FastDynamixelPackets()
+
     def sync_read(self, address: int, size: int, ids: Sequence[int]) -> bytes:
         parameters = struct.pack("<HH", address, size) + bytes(ids)
         return _packet(BROADCAST_ID, self._read_instruction, parameters)

@@ -16,6 +16,9 @@ def _packet(device_id: int, instruction: int, parameters: bytes = b"") -> bytes:
 class FeetechPackets:
     answers_in_chain = False
 
+    def faster(self) -> None:
+        return None
+
     def sync_read(self, address: int, size: int, ids: Sequence[int]) -> bytes:
         return _packet(BROADCAST_ID, _SYNC_READ, bytes([address, size, *ids]))
 

@@ -22,6 +22,8 @@ def _reply(device: VirtualDevice, address: int = 0, size: int = 0) -> Burst:
 
 
 class FeetechProtocol:
+    answers_in_chain = False
+
     def __init__(self) -> None:
         self.heard = b""
 

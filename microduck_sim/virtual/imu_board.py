@@ -2,6 +2,7 @@
 
 from microduck_core.config.profile import Profile
 from microduck_sim.virtual.device import VirtualDevice
+from microduck_sim.virtual.families import FAMILIES
 from microduck_sim.virtual.imu_sensor import ChipMotion
 
 
@@ -9,15 +10,10 @@ class ImuBoard(VirtualDevice):
     def __init__(self, profile: Profile) -> None:
         super().__init__()
         self._id, self._baud = profile.imu.id, profile.bus.baud
-        self._data_address = 56 if profile.servo.is_feetech else 124
-        if not profile.servo.is_feetech:
-            self.put(0, 1200, 2)
-            self.put(6, 52)  # firmware
-        elif profile.imu.board == "kit":
-            self.put(3, 0x4D49, 2)
-            self.put(69, 0x81)  # status
-        else:
-            self.memory[:5] = bytes([6, 0, 0, 0, 0xF2])
+        family = FAMILIES[profile.servo.facts.family]
+        self._data_address = family.imu_address
+        for address, data in family.imu_boards[profile.imu.board].items():
+            self.set_register(address, data)
 
     @property
     def id(self) -> int:

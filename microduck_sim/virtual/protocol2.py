@@ -42,6 +42,8 @@ def _reading(device: VirtualDevice, address: int, size: int) -> Burst:
 
 
 class Protocol2:
+    answers_in_chain = True
+
     def __init__(self) -> None:
         self.heard = b""
 

@@ -12,8 +12,8 @@ from microduck_core.robot.joints import POLICY_JOINTS
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.pendulum_plant import PendulumPlant
 from microduck_sim.plant import SimPlant
-from microduck_sim.virtual import feetech_servo, xl330
 from microduck_sim.virtual.device import Sensed, VirtualDevice, VirtualServo
+from microduck_sim.virtual.families import FAMILIES
 from microduck_sim.virtual.imu_board import ImuBoard
 from microduck_sim.virtual.imu_chips import CHIPS
 from microduck_sim.virtual.imu_sensor import ImuSensor
@@ -37,8 +37,8 @@ class VirtualRobot:
         seed: int = 0,
         load: Pendulum | None = None,
     ) -> None:
-        is_feetech, model = profile.servo.is_feetech, profile.servo.model
-        if profile.bus.baud not in (bauds := (feetech_servo if is_feetech else xl330).BAUDS):
+        family, model = FAMILIES[profile.servo.facts.family], profile.servo.model
+        if profile.bus.baud not in (bauds := profile.servo.facts.bauds):
             raise InputError(
                 f"an {model} cannot run at {profile.bus.baud} baud. Use one of {bauds}."
             )
@@ -53,7 +53,7 @@ class VirtualRobot:
         self.servos: list[VirtualServo] = []
         zeros = []
         for joint in profile.joints:
-            servo = feetech_servo.FeetechServo(model) if is_feetech else xl330.Xl330()
+            servo = family.servo(model)
             servo.prepare(joint.id, profile.bus.baud, joint.offset)
             self.servos.append(servo)
             zeros.append(servo.encoder_at(joint.zero, joint.offset))
@@ -65,7 +65,7 @@ class VirtualRobot:
         self._board = ImuBoard(profile)
         if profile.has_bus_imu:
             self.devices["imu"] = self._board
-        self.wire = Wire(list(self.devices.values()), is_feetech, rng)
+        self.wire = Wire(list(self.devices.values()), rng=rng, protocol=family.protocol())
         self._zeros = np.array(zeros)
         self._signs = np.array([joint.sign for joint in profile.joints])
         self._kt_nm_per_a = load_actuator(profile.simulation.actuator).kt_nm_per_a

@@ -42,10 +42,8 @@ class BusServer:
                 raise InputError(f"{path} exists, and is not ours to replace. Give another path.")
         try:
             link.parent.mkdir(parents=True, exist_ok=True)
-            for path in (
-                control_path(link),
-                *[self._imu_path] * (source not in ("bus", "bno055_uart")),
-            ):
+            i2c_paths = [] if source in ("bus", "bno055_uart") else [self._imu_path]
+            for path in (control_path(link), *i2c_paths):
                 self._listeners[local_socket.listen(path)] = path
             self._uart = Terminal(self._imu_path) if source == "bno055_uart" else None
             self._bus = Terminal(link)

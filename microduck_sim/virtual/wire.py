@@ -8,20 +8,25 @@ import numpy as np
 
 from microduck_core.plant.types import NS_PER_S
 from microduck_sim.virtual.device import Burst, VirtualDevice
-from microduck_sim.virtual.feetech_protocol import FeetechProtocol
-from microduck_sim.virtual.protocol2 import Protocol2
+from microduck_sim.virtual.families import FAMILIES, WireProtocol
 
 _PACKET_GAP_NS = 10_000_000  # after this much silence, devices forget half a packet
 
 
 class Wire:
     def __init__(
-        self, devices: Sequence[VirtualDevice], is_feetech: bool, rng: np.random.Generator
+        self,
+        devices: Sequence[VirtualDevice],
+        is_feetech: bool = False,
+        rng: np.random.Generator | None = None,
+        *,
+        protocol: WireProtocol | None = None,
     ) -> None:
+        """Give `protocol`. `is_feetech` is the older way to choose between the first two."""
         self.echoes = False  # as some adapters do
         self.free_ns = 0
-        self._devices, self._rng = devices, rng
-        self._protocol = FeetechProtocol() if is_feetech else Protocol2()
+        self._devices, self._rng = devices, rng or np.random.default_rng(0)
+        self._protocol = protocol or FAMILIES["feetech" if is_feetech else "dynamixel"].protocol()
         self._to_host: deque[tuple[int, bytes]] = deque()
 
     @property
@@ -66,7 +71,7 @@ class Wire:
             late_ns = max(late_ns, round(late_s * NS_PER_S))
             self.free_ns += _duration_ns(turn[0], byte_ns)
             block += data
-            if not data and isinstance(self._protocol, Protocol2):
+            if not data and self._protocol.answers_in_chain:
                 break  # the next device is waiting to hear this one
         if block:
             self._to_host.append((self.free_ns + late_ns, block))

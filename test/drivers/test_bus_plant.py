@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -233,3 +235,11 @@ def test_the_bus_watchdog_spares_the_knees_and_a_trip_is_a_fault():
     rig.tick()
     assert rig.guard.power(rig.now_ns).success
     assert rig.servo("left_ankle").get(98) == 5
+
+
+def test_only_a_profile_that_says_it_is_a_bench_runs_without_an_imu():
+    robot = profile_of("official")
+    some = replace(robot, joints=robot.joints[:3], joint_names=robot.joint_names[:3])
+    assert (some.is_bench, some.has_bus_imu) == (False, True)
+    bench = robot.on_bench("left_knee")
+    assert (bench.is_bench, bench.has_bus_imu) == (True, False)

@@ -1,0 +1,39 @@
+"""ROBOTIS's servos, behind `ServoFamily`."""
+
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+import dynamixel_sdk
+
+from microduck_drivers.control_table import ServoTable
+from microduck_drivers.dynamixel.packets import ERROR_NUMBER, DynamixelPackets
+from microduck_drivers.dynamixel.tables import XL330
+from microduck_drivers.family import GoalLayout, RawState
+from microduck_drivers.link import BusLink
+from microduck_drivers.packets import Packets
+from microduck_drivers.sdk_port import SdkPort
+
+_STATE = "2xhii"  # current, speed, count
+
+
+class Dynamixel:
+    name = "dynamixel"
+    packets: Packets = DynamixelPackets()
+    tables: Mapping[str, ServoTable] = {"xl330": XL330}
+    refusal_bits = ERROR_NUMBER
+    bad_state_bits = 0
+
+    def raw_state(self, blocks: bytes) -> RawState:
+        numbers = list(struct.unpack("<" + _STATE * (len(blocks) // XL330.state.size), blocks))
+        return RawState(numbers[2::3], numbers[1::3], numbers[::3])
+
+    def goal_layout(self, goal_format: str) -> GoalLayout:
+        return GoalLayout(116, after=bytes(2))
+
+    def sdk(self) -> Any:
+        return dynamixel_sdk.PacketHandler(2.0)
+
+    def scan(self, link: BusLink) -> dict[int, int]:
+        found, _ = self.sdk().broadcastPing(SdkPort(link))
+        return {device_id: model for device_id, (model, _firmware) in found.items()}
