@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from microduck_core.config.profile import Profile
-from microduck_core.config.simulation import Simulation
+from microduck_core.config.simulation import Simulation, Start
 from microduck_core.plant.interface import Condition
 from microduck_core.plant.types import NS_PER_S, Sample
 from microduck_core.robot.joints import JOINT_INDEX, TICK_NS, Array
@@ -15,12 +15,14 @@ from microduck_sim.bam_file import load_actuator
 from microduck_sim.floor import set_friction, tilt_floor
 from microduck_sim.model import RobotModel, build_model, scale_mass, shift_trunk
 from microduck_sim.physics import Physics
+from microduck_sim.postures import put_down
 from microduck_sim.power import Power
 from microduck_sim.sensors import Sensors
 
 # The mouth, last in every array, has no mass in the body's figures. It simply follows its goal.
 _MOUTH = JOINT_INDEX["mouth"]
 _MOUTH_SPEED_RAD_S = 6.0
+MAX_PUSH_M_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,9 @@ class SimPlant:
         self._physics_ns = self._next_battery_ns = 0
         self._mouth_rad = self._mouth_goal_rad = self._mouth_speed_rad_s = 0.0
         self.slope_deg = 0.0 if profile.is_bench else simulation.slope_deg
-        if self.slope_deg:
-            self.stand_up()
+        self._holding_gain = profile.servo.holding_gain
+        if not profile.is_bench:
+            self.put_down(simulation.start)
 
     def _build(self, actuator: Actuator, simulation: Simulation, mjcf: Path | None) -> RobotModel:
         model = build_model(
@@ -83,6 +86,14 @@ class SimPlant:
         if self.slope_deg:
             self.physics.set_down()
         self._sensors.forget_motion()
+
+    def put_down(self, start: Start) -> None:
+        """At rest at the origin: standing, seated, or lying on that side."""
+        if start == "standing":
+            self.stand_up()
+        else:
+            put_down(self.physics, start, self._holding_gain, self.slope_deg)
+            self._sensors.forget_motion()
 
     def place_joint(self, index: int, position_rad: float) -> None:
         if index == _MOUTH:

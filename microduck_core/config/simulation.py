@@ -1,6 +1,6 @@
 """The section of a profile that only the simulator reads."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -12,6 +12,7 @@ _Lag = Annotated[float, Meta(ge=0, le=1)]
 _Shift = Annotated[float, Meta(ge=-0.1, le=0.1)]
 _Angle = Annotated[float, Meta(ge=-45, le=45)]
 
+Start = Literal["standing", "seated", "front", "back", "left", "right"]
 ZeroErrors = msgspec.defstruct(
     "ZeroErrors", [(name, _Angle, 0.0) for name in JOINTS], bases=(Section,), module=__name__
 )
@@ -55,3 +56,4 @@ class Simulation(Section, frozen=True):
     trunk_shift_m: tuple[_Shift, _Shift, _Shift] = (0.0, 0.0, 0.0)  # of its centre of mass
     imu_error_deg: tuple[_Angle, _Angle] = (0.0, 0.0)  # a level trunk's roll and pitch, as read
     zero_error_deg: ZeroErrors = ZeroErrors()  # type: ignore[valid-type]  # a joint at 0, as read
+    start: Start = "standing"

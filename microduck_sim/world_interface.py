@@ -1,0 +1,28 @@
+"""The topics by which a test pushes the simulated duck, and reads its clock and its energy."""
+
+from geometry_msgs.msg import Vector3
+from std_msgs.msg import Float64MultiArray
+
+from microduck_core.ros import names
+from microduck_core.ros.runtime import Runtime
+from microduck_sim.plant import MAX_PUSH_M_S, SimPlant
+
+
+class WorldInterface:
+    def __init__(self, runtime: Runtime, plant: SimPlant) -> None:
+        self._log, self._plant, node = runtime.log, plant, runtime.node
+        self._meter = node.create_publisher(Float64MultiArray, names.SIM_METER, names.PUBLISH)
+        node.create_subscription(Vector3, names.SIM_PUSH, self._on_push, names.PUBLISH)
+
+    def publish(self) -> None:
+        if self._meter.get_subscription_count():
+            ledger = self._plant.power.ledger
+            self._meter.publish(Float64MultiArray(data=[ledger.seconds, ledger.supplied_j]))
+
+    def _on_push(self, push: Vector3) -> None:
+        if abs(push.x) <= MAX_PUSH_M_S and abs(push.y) <= MAX_PUSH_M_S and not push.z:
+            self._plant.push(push.x, push.y)
+        else:
+            self._log.warning_now_and_then(
+                "sim/push ignored", f"give x and y within {MAX_PUSH_M_S:g} m/s, and no z"
+            )
