@@ -14,6 +14,7 @@ body {font: 15px/1.45 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto
 table {border-collapse: collapse; font-variant-numeric: tabular-nums}
 div {overflow-x: auto} img {max-width: 100%} li, p {overflow-wrap: anywhere}
 th, td {padding: .15rem .7rem; border-bottom: 1px solid #ddd; text-align: right}
+.verdict {font-size: 1.2rem; padding: .6rem 1rem; background: #eef4f8}
 th:first-child, td:first-child {text-align: left}
 """
 
@@ -23,6 +24,9 @@ class Report:
 
     def __init__(self, title: str) -> None:
         self._title, self._parts = escape(title), [f"<h1>{escape(title)}</h1>"]
+
+    def verdict(self, text: str) -> None:
+        self._parts.append(f'<p class="verdict">{escape(text)}</p>')
 
     def heading(self, text: str) -> None:
         self._parts.append(f"<h2>{escape(text)}</h2>")

@@ -18,6 +18,7 @@ class _Firmware(NamedTuple):
     duty_per_rad: float
     max_duty: float
     max_target_speed_rad_s: float = math.inf
+    max_current_a: float = math.inf
 
 
 # A parameter file names its firmware but omits these constants. They are BAM's, and for the
@@ -29,7 +30,14 @@ FIRMWARES = {
     "mx106": _Firmware(0.158, 0.9625),
     "sts3215": _Firmware(0.166, 0.97, 3400 * math.tau / 4096),
     "hd1910": _Firmware(0.163, 0.97),
+    "sts3215_12v": _Firmware(0.166, 0.97, 3400 * math.tau / 4096),
+    "sts3250": _Firmware(0.158, 1.0),
+    "waveshare_st3025": _Firmware(0.166, 0.97),
+    "feetech_hls2915": _Firmware(0.166, 1.0, max_current_a=1.37),
 }
+_SPRING_BENCH = (32, 12.0, 4.9)  # the gain, volts and stall torque of those STS3250 fits
+# The second was fitted in current mode. Its motor and gears run here under the position loop.
+_OTHER_NAMES = {"sts321512v": "sts3215_12v", "feetech_hls": "feetech_hls2915"}
 
 _M1 = ("friction_base", "friction_viscous")
 _M2 = (*_M1, "friction_stribeck", "dtheta_stribeck", "alpha")
@@ -80,6 +88,8 @@ def read_fit(fit: str | Path) -> Document:
 def actuator_from(values: Document, path: object = "the fit") -> Actuator:
     if SIMPLE_KEY in values:
         values = values | as_bam_values(values[SIMPLE_KEY], FIRMWARES["sts3215"][:2], path)
+    if "stiffness" in values and "kt" not in values:
+        values = values | _as_a_motor(values, path)
     firmware = FIRMWARES[_choice(values, "actuator", tuple(FIRMWARES), path)]
     model = _choice(values, "model", tuple(FRICTION_KEYS), path)
 
@@ -106,13 +116,30 @@ def actuator_from(values: Document, path: object = "the fit") -> Actuator:
         max_duty=firmware.max_duty,
         max_target_speed_rad_s=number("max_velocity", firmware.max_target_speed_rad_s),
         command_delay_s=number("command_delay", 0.0),
-        max_current_a=number("max_current", math.inf),
+        max_current_a=number("max_current", firmware.max_current_a),
         friction=Friction(**friction),
     )
 
 
+def _as_a_motor(values: Document, path: object) -> Document:
+    """BAM's first STS3250 fits give a spring and a damper, which is a motor at one gain."""
+    stiffness, damping = values["stiffness"], values.get("damping")
+    if not all(type(each) in (int, float) and 0 < each < math.inf for each in (stiffness, damping)):
+        raise InputError(f"{path}: write 'stiffness' and 'damping' as numbers above 0.")
+    gain, supply_v, stall_nm = _SPRING_BENCH
+    nm_per_v = stall_nm / supply_v
+    kt = values["damping"] / nm_per_v
+    return {
+        "kt": kt,
+        "R": kt / nm_per_v,
+        "error_gain_ratio": stiffness / (gain * FIRMWARES["sts3250"].duty_per_rad * stall_nm),
+        "armature": values.get("armature", values.get("inertia")),
+    }
+
+
 def _choice(values: Document, key: str, choices: tuple[str, ...], path: object) -> str:
     choice = str(values.get(key)).lower()
+    choice = _OTHER_NAMES.get(choice, choice)
     if choice not in choices:
         found = repr(values[key]) if key in values else "missing"
         raise InputError(f"{path}: '{key}' is {found}. Use one of {', '.join(choices)}.")

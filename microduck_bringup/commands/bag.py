@@ -43,7 +43,10 @@ def _info(arguments: argparse.Namespace) -> int:
         lines.append(f"policy  {policy.get('policy')}, sha256 {policy.get('sha256')}")
     lines += [f"{each['count']:>9}  {each['name']}  ({each['type']})" for each in facts["topics"]]
     lines += [f"damaged: {each}" for each in facts["damage"]]
-    lines += ["`microduck bag repair` makes a whole copy of the rest."] * bool(facts["damage"])
+    if facts["lost_messages"]:
+        lines.append(f"{facts['lost_messages']} messages are lost.")
+    if facts["damage"]:
+        lines.append("`microduck bag repair` makes a whole copy of the rest.")
     report(arguments, facts, lines)
     return 0
 

@@ -67,6 +67,7 @@ def _fit(arguments: argparse.Namespace) -> int:
     from microduck_lab.identify import fit_report
     from microduck_lab.identify.fit import check_patterns, chosen, fit_model, split_logs
     from microduck_lab.identify.fit_file import fit_document, json_text
+    from microduck_lab.identify.parameters import control_law
     from microduck_lab.identify.sources import read_logs
 
     out, page = arguments.out, arguments.report or arguments.out.with_suffix(".html")
@@ -78,8 +79,9 @@ def _fit(arguments: argparse.Namespace) -> int:
     models = _models(arguments, [*split.searched, *split.held_out], hints.walking_gain)
     check_patterns(models, [*arguments.only, *arguments.keep])
     start = arguments.start or profile.simulation.actuator
-    if not arguments.start and (models[0].firmware == "sts3215") != profile.servo.is_feetech:
-        start = "xl330" if profile.servo.is_feetech else "hd1910"
+    are_of_feetech = models[0].firmware == "sts3215"
+    if not arguments.start and are_of_feetech != (control_law(profile.servo.model) == "sts3215"):
+        start = "hd1910" if are_of_feetech else "xl330"
     backlash_rad, fits = math.radians(profile.simulation.backlash_deg), []
     for model in models:
         values = model.start_values(start, backlash_rad)
@@ -99,8 +101,10 @@ def _fit(arguments: argparse.Namespace) -> int:
         "standard_errors": {name: each["standard_error"] for name, each in found.items()},
         "provenance": {name: each["provenance"] for name, each in found.items()},
     }
-    lines = [*fit_report.summary(document), "", *aligned(fit_report.parameter_rows(document)), ""]
-    lines += [*aligned(fit_report.ranking_rows(document)), ""] * (len(fits) > 1)
+    lines = [facts["verdict"], *fit_report.summary(document), ""]
+    lines += [*aligned(fit_report.parameter_rows(document)), ""]
+    if len(fits) > 1:
+        lines += [*aligned(fit_report.ranking_rows(document)), ""]
     lines += [facts["standard_errors"], fit_report.bam_note(document)]
     lines += [f"warning: {each}" for each in facts["warnings"]]
     lines += [f"record next, {each}" for each in facts["record_next"]]

@@ -44,6 +44,7 @@ class BagWriter:
         self.folder, self._syncs = folder, syncs
         self._files: list[_File] = []
         self._counts: Counter[Topic] = Counter()
+        self._latched: dict[Topic, bytes] = {}
         self._flushed_ns = 0
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -55,7 +56,7 @@ class BagWriter:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
-        with contextlib.suppress(*[OSError] * (kind is not None)):  # the first error says more
+        with contextlib.suppress(*([OSError] if kind else [])):  # the first error says more
             self._close_file()
             self._write_metadata()
 
@@ -67,7 +68,15 @@ class BagWriter:
         if self._files[-1].count and time_ns - self._files[-1].first_ns > _FILE_LASTS_NS:
             self._close_file()
             self._open_file()
+            # So that each file says what ran: the last is often all that gets copied.
+            for latched, newest in self._latched.items():
+                self._add(latched, time_ns, newest)
         self.flush_if_due(time_ns)
+        self._add(topic, time_ns, data)
+        if topic.latched:
+            self._latched[topic] = data
+
+    def _add(self, topic: Topic, time_ns: int, data: bytes) -> None:
         if topic not in self._channels:
             self._channels[topic] = self._register(topic)
         self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)

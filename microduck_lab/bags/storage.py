@@ -1,100 +1,82 @@
-"""Streaming the messages of one storage file, and going on past what is damaged."""
+"""Streaming the messages of one storage file, and saying what is lost where it is damaged."""
 
 import contextlib
-import re
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
 
 import zstandard
-from mcap import records
-from mcap.stream_reader import StreamReader, breakup_chunk
-from rosbags.rosbag2 import Reader
 
-from microduck_core.bags.writer import Topic
+from microduck_core.plant.types import NS_PER_S
+from microduck_lab.bags.entry import Entry
+from microduck_lab.bags.mcap_file import mcap_entries
+from microduck_lab.bags.sqlite_file import sqlite_entries
+
+__all__ = ["Entry", "entries_in"]
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # CDR starts with a zero
-_LARGEST_RECORD_BYTES = 1 << 30
-_LATCHED = re.compile(r"durability: (1|transient_local)\b")
-
-
-class Entry(NamedTuple):
-    topic: Topic
-    time_ns: int
-    data: bytes
+_LOSSES_NAMED = 5
 
 
 def entries_in(path: Path, note_damage: Callable[[str], None]) -> Iterator[Entry]:
-    read = _mcap_entries if ".mcap" in path.suffixes[-2:] else _sqlite_entries
-    try:
-        for entry in read(path, note_damage):
-            if entry.data.startswith(_ZSTD_MAGIC):
-                data = zstandard.ZstdDecompressor().decompressobj().decompress(entry.data)
-                entry = entry._replace(data=data)
-            yield entry
-    except OSError:
-        raise
-    except Exception:  # mcap, zstandard, sqlite and struct each fail in their own ways
-        note_damage(f"{path.name} is cut off or damaged")
+    """The note comes after the last entry. Its times count from the first that could be read."""
+    first_ns, last_s, is_in_a_loss = None, None, False
+    losses: list[str] = []
+    for entry in map(_unpacked_message, _stored(path)):
+        if entry is None:
+            is_in_a_loss = True
+            continue
+        first_ns = entry.time_ns if first_ns is None else first_ns
+        now_s = (entry.time_ns - first_ns) / NS_PER_S
+        if is_in_a_loss:
+            losses.append(
+                "at its start" if last_s is None else f"between {last_s:.1f} and {now_s:.1f} s"
+            )
+        last_s, is_in_a_loss = now_s, False
+        yield entry
+    losses = list(dict.fromkeys(losses))
+    if len(losses) > _LOSSES_NAMED:
+        losses[_LOSSES_NAMED:] = [f"in {len(losses) - _LOSSES_NAMED} more places"]
+    if is_in_a_loss:
+        losses.append("in it" if last_s is None else f"after {last_s:.1f} s")
+    if losses:
+        note_damage(f"{path.name} is cut off or damaged: what was {' and '.join(losses)} is lost")
 
 
-@contextlib.contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
-    with path.open("rb") as file:
-        if path.suffix != ".zstd":
-            yield file
-        else:
-            yield zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-
-
-def _mcap_records(path: Path, note_damage: Callable[[str], None]) -> Iterator[records.McapRecord]:
-    with _opened(path) as file:
-        reader = StreamReader(file, emit_chunks=True, record_size_limit=_LARGEST_RECORD_BYTES)
-        before = None
-        for record in reader.records:
-            # A message that was cut short looks whole, so each waits for the next record.
-            if before is not None:
-                yield before
-            before = None if isinstance(record, records.Chunk) else record
-            if isinstance(record, records.Chunk):
-                try:
-                    yield from breakup_chunk(record, validate_crc=True)
-                except Exception:
-                    note_damage(f"{path.name} is cut off or damaged")
-
-
-def _mcap_entries(path: Path, note_damage: Callable[[str], None]) -> Iterator[Entry]:
-    schemas: dict[int, records.Schema] = {}
-    topics: dict[int, Topic] = {}
-    for record in _mcap_records(path, note_damage):
-        if isinstance(record, records.Message) and record.channel_id in topics:
-            yield Entry(topics[record.channel_id], record.log_time, record.data)
-        elif isinstance(record, records.Schema):
-            schemas[record.id] = record
-        elif isinstance(record, records.Channel) and (schema := schemas.get(record.schema_id)):
-            latched = bool(_LATCHED.search(record.metadata.get("offered_qos_profiles", "")))
-            definition = (schema.encoding, schema.data.decode(errors="replace"))
-            topics[record.id] = Topic(record.topic, schema.name, latched, definition)
-
-
-def _sqlite_entries(path: Path, _note_damage: Callable[[str], None]) -> Iterator[Entry]:
+def _stored(path: Path) -> Iterator[Entry | None]:
     with tempfile.TemporaryDirectory() as folder:
-        # rosbags opens it as a URI, where a ? or a # in the user's path would be misread.
-        plain = Path(folder) / "bag.db3"
+        plain, is_whole = path, True
         if path.suffix == ".zstd":
-            with _opened(path) as packed, plain.open("wb") as unpacked:
-                shutil.copyfileobj(packed, unpacked)
+            plain = Path(folder) / path.stem
+            is_whole = _unpack(path, plain)
+        if plain.suffix == ".mcap":
+            yield from mcap_entries(plain)
         else:
-            plain.symlink_to(path.resolve())
-        with Reader(plain) as reader:
-            topics = {}
-            for each in reader.connections:
-                offers = getattr(each.ext, "offered_qos_profiles", ())
-                latched = any(offer.durability.name == "TRANSIENT_LOCAL" for offer in offers)
-                encoding = "ros2idl" if each.msgdef.format.name == "IDL" else "ros2msg"
-                definition = (encoding, each.msgdef.data) if each.msgdef.data else None
-                topics[each.id] = Topic(each.topic, each.msgtype, latched, definition)
-            for connection, time_ns, data in reader.messages() if topics else ():
-                yield Entry(topics[connection.id], time_ns, bytes(data))
+            yield from sqlite_entries(plain, Path(folder))
+        if not is_whole:
+            yield None
+
+
+def _unpack(packed: Path, plain: Path) -> bool:
+    """As much as can be unpacked. Returns whether that was all."""
+    unpacker = zstandard.ZstdDecompressor()
+    with (
+        packed.open("rb") as source,
+        plain.open("wb") as target,
+        contextlib.suppress(zstandard.ZstdError),
+    ):
+        reader = unpacker.stream_reader(source, read_across_frames=True)
+        while piece := reader.read(1 << 16):
+            target.write(piece)
+        return True
+    return False
+
+
+def _unpacked_message(entry: Entry | None) -> Entry | None:
+    if entry is None or not entry.data.startswith(_ZSTD_MAGIC):
+        return entry
+    try:
+        data = zstandard.ZstdDecompressor().decompressobj().decompress(entry.data)
+    except zstandard.ZstdError:
+        return None
+    return entry._replace(data=data)

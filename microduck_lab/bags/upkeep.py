@@ -33,6 +33,7 @@ def bag_facts(bag: Bag) -> Document:
             for topic in sorted(counts, key=lambda topic: topic.name)
         ],
         "damage": bag.damage,
+        "lost_messages": bag.lost_messages,
         **settings,
     }
 

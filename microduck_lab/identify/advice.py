@@ -1,7 +1,7 @@
 """What a fit's user should know, and what to record next."""
 
 from microduck_lab.identify.certainty import is_a_single_step
-from microduck_lab.identify.fit import Fit, Split, is_at_a_bound
+from microduck_lab.identify.fit import Fit, Split, is_at_a_bound, is_poor, motion_rad
 from microduck_lab.identify.parameters import PARAMETERS, bandwidth_hz
 from microduck_sim.bam_file import actuator_from
 
@@ -11,7 +11,6 @@ STANDARD_ERRORS = (
 )
 _SAMPLES_PER_CYCLE = 10
 _HELD_OUT_RISE = 2
-_POOR_FIT_SHARE = 0.2
 # The first whose words are in a parameter's name is its advice.
 _TO_RECORD = (
     (("command_delay",), "steps and chirps at 200 Hz or more"),
@@ -24,6 +23,27 @@ _TO_RECORD = (
     (("load_friction",), "lifts and descents with a second, different load"),
     (("",), "chirps, and a lift and drop, with a known load and at several gains"),
 )
+
+
+def verdict(fit: Fit, split: Split) -> str:
+    if not (spread_rad := motion_rad(split.fitted)):
+        return "The servo never moved, so nothing was measured."
+    share = fit.mae_rad / spread_rad
+    if is_poor(fit.mae_rad, split.fitted):
+        return (
+            f"The model fits badly: its error is {share:.0%} of the motion, so no value counts as "
+            "measured. Do not use this fit."
+        )
+    asked = [each.provenance for each in fit.estimates.values() if each.was_asked_for]
+    opening = "The model fits"
+    if fit.held_out_mae_rad is None:
+        opening += ", though nothing was left to check it on"
+    elif fit.held_out_mae_rad > _HELD_OUT_RISE * fit.mae_rad:
+        opening += " these logs, but not those that it was checked on"
+    return (
+        f"{opening}: its error is {share:.1%} of the motion, and {asked.count('measured')} of "
+        f"{len(asked)} values are measured."
+    )
 
 
 def record_next(fit: Fit) -> list[str]:
@@ -53,11 +73,10 @@ def warnings_about(fit: Fit, split: Split) -> list[str]:
         if estimate.provenance != "assumed" and is_at_a_bound(name, estimate.value):
             low, high = PARAMETERS[name][:2]
             found.append(f"{name} is at an end of its range, {low:g} to {high:g}")
-    motion_rad = sum(log.positions_rad.std() for log in logs) / len(logs)
-    if fit.mae_rad > _POOR_FIT_SHARE * motion_rad > 0:
+    if is_poor(fit.mae_rad, logs):
         found.append(
-            f"the error is {fit.mae_rad / motion_rad:.0%} of the motion; check the load, the gain "
-            "and the units"
+            f"the error is {fit.mae_rad / motion_rad(logs):.0%} of the motion; check the load, the "
+            "gain and the units"
         )
     if fit.held_out_mae_rad is None:
         found.append("with one log, nothing could be held out to check the fit")

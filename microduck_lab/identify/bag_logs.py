@@ -17,6 +17,8 @@ from microduck_lab.identify.servo_log import Hints, ServoLog
 
 _LONGEST_PIECE_S = 20
 _SHORTEST_PIECE_S = 1
+_LEAST_SAMPLES = 10
+_LONGEST_GAP_S = 0.2
 
 
 @dataclass
@@ -35,9 +37,11 @@ def logs_in_bag(bag: Bag, hints: Hints) -> list[ServoLog]:
         elif topic == topics.PLANT_SETTINGS:
             settings = json_in(message, bag)["settings"]
         elif topic == topics.BATTERY_STATE:
-            voltages_v += [message.voltage] * bool(message.voltage > 0)
+            if message.voltage > 0:
+                voltages_v.append(message.voltage)
         elif (joint := runs[-1].facts.get("joint", hints.joint)) in message.name:
-            slot = message.name.index(joint)
+            if (slot := message.name.index(joint)) >= len(message.position):
+                continue
             row = [stamp_s(message), message.position[slot]]
             if topic == topics.JOINT_STATES:
                 runs[-1].samples.extend(row)
@@ -46,22 +50,24 @@ def logs_in_bag(bag: Bag, hints: Hints) -> list[ServoLog]:
     servo = settings.get("servo.model", {}).get("value", hints.servo)
     walking_gain = settings.get("servo.walking_gain", {}).get("value", hints.walking_gain)
     measured_v = float(np.mean(voltages_v)) if voltages_v else hints.robot_supply_v
+    bag.require([topics.JOINT_TARGETS])
     if len(runs) > 1:
-        return [_bench_log(bag, run, servo, walking_gain, hints) for run in runs[1:] if run.samples]
+        return _bench_logs(bag, runs[1:], servo, walking_gain, hints)
     if not hints.joint or hints.load is None:
         raise InputError(
             f"{bag.path} is not from `microduck excite`, so it does not say which servo swung "
-            "what. Give --joint, --mass and --length; for a whole robot, use `microduck identify`."
+            "what. Give --joint, --mass and --length; for a whole robot, use `microduck twin`."
         )
+    if not runs[0].samples:
+        raise InputError(f"{bag.path} has no joint '{hints.joint}'. Check --joint.")
     shared = {"servo": servo, "load": hints.load, "supply_v": hints.supply_v or measured_v}
     logs = [
-        ServoLog(name=f"{bag.path} piece {number}", **shared, **piece)
+        ServoLog(name=f"{bag.path} piece {number}", notes=tuple(bag.damage), **shared, **piece)
         for number, piece in enumerate(_pieces(runs[0], walking_gain), start=1)
     ]
     if not logs:
         raise InputError(
-            f"{bag.path} has no second of {hints.joint} under torque. Check --joint, and record "
-            "both joint_states and joint_targets."
+            f"{bag.path} has no second of {hints.joint} under torque. Record it while it moves."
         )
     return logs
 
@@ -76,6 +82,24 @@ def _series(samples: np.ndarray, targets: np.ndarray, walking_gain: float) -> di
     }
 
 
+def _bench_logs(
+    bag: Bag, runs: list[_Run], servo: str, walking_gain: float, hints: Hints
+) -> list[ServoLog]:
+    """A run that lost its goals or its samples would be fitted as a servo that ignored them."""
+    logs = []
+    for run in runs:
+        if len(run.samples) > 2 * _LEAST_SAMPLES and run.targets:
+            log = _bench_log(bag, run, servo, walking_gain, hints)
+            if not bag.damage or np.diff(log.times_s).max() < _LONGEST_GAP_S:
+                logs.append(log)
+    if not logs:
+        raise InputError(
+            f"{bag.path} has no whole run{''.join(f' ({each})' for each in bag.damage)}. "
+            "Record it again."
+        )
+    return logs
+
+
 def _bench_log(bag: Bag, run: _Run, servo: str, walking_gain: float, hints: Hints) -> ServoLog:
     facts = run.facts
     samples, targets = np.reshape(run.samples, (-1, 2)), np.reshape(run.targets, (-1, 3))
@@ -85,6 +109,7 @@ def _bench_log(bag: Bag, run: _Run, servo: str, walking_gain: float, hints: Hint
         load=hints.load or Pendulum(facts["mass_kg"], facts["length_m"], facts["arm_mass_kg"]),
         supply_v=hints.supply_v or facts["supply_v"],
         trajectory=facts["trajectory"],
+        notes=tuple(bag.damage),
         **_series(samples, targets, walking_gain),
     )
 
@@ -97,5 +122,9 @@ def _pieces(run: _Run, walking_gain: float) -> Iterator[dict[str, Any]]:
     for first, end in itertools.pairwise([0, *changes, len(targets)] if len(targets) else []):
         from_s, to_s = targets[first, 0], targets[min(end, len(targets) - 1), 0]
         within = samples[(from_s <= samples[:, 0]) & (samples[:, 0] <= to_s)]
-        if targets[first, 2] > 0 and to_s - from_s >= _SHORTEST_PIECE_S and len(within) > 10:
+        if (
+            targets[first, 2] > 0
+            and to_s - from_s >= _SHORTEST_PIECE_S
+            and len(within) > _LEAST_SAMPLES
+        ):
             yield _series(within, targets[first:end], walking_gain)

@@ -13,6 +13,8 @@ from microduck_core.errors import InputError
 from microduck_lab.identify.servo_log import Hints, ServoLog
 
 _EXPORT_STEP_S = 0.005  # what BAM's own processing gives
+_BELIEVABLE_V = (3, 60)  # some recorders write 0, or tenths of a volt
+_MOST_SAG = 0.08  # real logs' medians are up to 4 % under their supply
 
 
 class _Entry(msgspec.Struct):
@@ -21,6 +23,7 @@ class _Entry(msgspec.Struct):
     timestamp: float | None = None
     speed: float = 0.0
     torque_enable: bool | float = True
+    input_volts: float | None = None
 
 
 class _Log(msgspec.Struct):
@@ -50,8 +53,7 @@ def read_bam_log(path: Path, hints: Hints) -> ServoLog:
             raise InputError(f"{path} has an entry with no 'timestamp', and no 'dt'. Add either.")
         times_s = np.arange(len(entries)) * log.dt
     arm_mass_kg = log.arm_mass_with_a_dash if log.arm_mass is None else log.arm_mass
-    supply_v = log.vin or hints.supply_v or hints.robot_supply_v
-    assumed = f"logs with no supply voltage are taken to be at {supply_v:g} V (--supply-v)"
+    supply_v, notes = _supply_v(log, hints)
     return ServoLog(
         name=str(path),
         servo=log.motor.lower() or hints.servo,
@@ -65,7 +67,29 @@ def read_bam_log(path: Path, hints: Hints) -> ServoLog:
         goals_are_steps=False,  # BAM stamps a goal only after the read that follows it
         start_speed_rad_s=entries[0].speed if entries else 0.0,
         trajectory=log.trajectory,
-        notes=() if log.vin or hints.supply_v else (assumed,),
+        notes=notes,
+    )
+
+
+def _supply_v(log: _Log, hints: Hints) -> tuple[float, tuple[str, ...]]:
+    """BAM's recorder writes a default into the header, whatever the servo measures."""
+    low_v, high_v = _BELIEVABLE_V
+    volts = [v for entry in log.entries if low_v <= (v := entry.input_volts or 0) <= high_v]
+    stated_v = log.vin or hints.supply_v
+    if len(volts) > len(log.entries) / 2:
+        measured_v = round(float(np.median(volts)), 1)
+        if not stated_v:
+            return measured_v, ()
+        if log.vin and abs(measured_v / log.vin - 1) > _MOST_SAG:
+            return measured_v, (
+                f"a log's header says {log.vin:g} V, and its samples measured {measured_v:g} V, "
+                "which is used",
+            )
+    if stated_v:
+        return stated_v, ()
+    supply_v = hints.robot_supply_v
+    return supply_v, (
+        f"logs with no supply voltage are taken to be at {supply_v:g} V (--supply-v)",
     )
 
 

@@ -31,7 +31,7 @@ _HEADINGS = {
     "torque_enable": "torque enabled?",
 }
 _NEEDED = ("t", "target_pos", "actual_pos")
-_SLOWEST_PERIOD_S = 0.25
+_FASTEST_PERIOD_S, _SLOWEST_PERIOD_S = 5e-5, 0.25
 _MIDDLE_COUNT = 2048
 
 
@@ -59,7 +59,7 @@ def read_csv_log(path: Path, hints: Hints) -> ServoLog:
         goal_times_s=times_s,
         goals_rad=goals_rad,
         gains=gains,
-        notes=(f"CSV logs are taken to be of an {hints.servo} with {assumed}",) * bool(assumed),
+        notes=(f"CSV logs are taken to be of an {hints.servo} with {assumed}",) if assumed else (),
     )
 
 
@@ -77,6 +77,13 @@ def _parse(heading: str) -> tuple[str | None, str]:
 
 def _unit(path: Path, column: Column, flag: str, given: str, known: dict[str, float]) -> str:
     named = _parse(column.heading)[1]
+    if named in known and (doubt := _doubt(column.values * known[named], known is _TIME_UNITS_S)):
+        if not given:
+            raise InputError(
+                f"{path}: '{column.heading}' says {named}, but then {doubt}. "
+                f"Give {flag} {' or '.join(known)}."
+            )
+        return given
     if named in known and given not in ("", named):
         raise InputError(f"{path}: '{column.heading}' is in {named}. Leave {flag} {given} out.")
     if named and named not in known and not given:
@@ -84,6 +91,18 @@ def _unit(path: Path, column: Column, flag: str, given: str, known: dict[str, fl
             f"{path}: the unit of '{column.heading}' is unknown. Give {flag} {' or '.join(known)}."
         )
     return given or named
+
+
+def _doubt(values: Array, are_times: bool) -> str:
+    """Why these, in seconds or radians, cannot be a servo's."""
+    if len(values) < 2:
+        return ""
+    if not are_times:
+        turns = np.abs(values).max() / math.tau
+        return f"the servo turned {turns:.1f} times" if turns > 1.01 else ""
+    step_s = np.ptp(values) / (len(values) - 1)
+    is_likely = _FASTEST_PERIOD_S <= step_s <= _SLOWEST_PERIOD_S
+    return "" if is_likely else f"the samples are {step_s:.3g} s apart"
 
 
 def _times_s(path: Path, column: Column, given: str) -> Array:

@@ -17,6 +17,8 @@ from microduck_lab.identify.servo_log import ServoLog
 
 _HARMLESS_RISE = 1.03  # of the error, from putting parameters back to their start
 _ONE_LOG_IN = 4
+_POOR_FIT_SHARE = 0.2  # of the motion
+_NEGLIGIBLE_SHARE = 0.4  # of a typical value
 
 
 class Estimate(NamedTuple):
@@ -115,17 +117,34 @@ def fit_model(
     certainty = Certainty(problem, values, asked)
     # With all of them unknown: a value that rests on an assumed one is no measurement.
     shares = certainty.shares(asked)
+    explains_the_logs = not is_poor(problem.mae_rad(values), split.fitted)
     estimates = {}
     for name, value in values.items():
         error, provenance = math.inf, "assumed"
         if name in free:
             error = certainty.standard_error(name, shares[name])
-            is_sure = shares[name] < MEASURED_BELOW and not is_at_a_bound(name, value)
+            is_sure = explains_the_logs and is_pinned_down(name, value, error)
             provenance = "measured" if is_sure else "estimated"
         estimates[name] = Estimate(value, start[name], error, provenance, name in asked)
     if check and split.kept_out:
         held_out_rad = check.mae_rad(values)
     return Fit(model, estimates, problem.mae_rad(values), problem.mae_rad(start), held_out_rad)
+
+
+def motion_rad(logs: Sequence[ServoLog]) -> float:
+    return float(sum(log.positions_rad.std() for log in logs) / len(logs))
+
+
+def is_poor(mae_rad: float, logs: Sequence[ServoLog]) -> bool:
+    """Then the model or the load is wrong, and small standard errors mean nothing."""
+    return mae_rad > _POOR_FIT_SHARE * motion_rad(logs) > 0
+
+
+def is_pinned_down(name: str, value: float, standard_error: float) -> bool:
+    """A term near zero counts only if its error is too small to matter."""
+    least_size = _NEGLIGIBLE_SHARE * (PARAMETERS[name].typical or 0)
+    is_close = standard_error < MEASURED_BELOW * max(abs(value), least_size)
+    return is_close and not is_at_a_bound(name, value)
 
 
 def is_at_a_bound(name: str, value: float) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from microduck_core import __version__
 from microduck_core.config.documents import Document
-from microduck_lab.identify.advice import STANDARD_ERRORS, record_next, warnings_about
+from microduck_lab.identify.advice import STANDARD_ERRORS, record_next, verdict, warnings_about
 from microduck_lab.identify.certainty import size_of
 from microduck_lab.identify.fit import Estimate, Fit, Split
 from microduck_lab.identify.parameters import OF_THE_RIG, PARAMETERS
@@ -39,6 +39,7 @@ def fit_document(ranked: Sequence[Fit], split: Split, start: str) -> Document:
             name: _range(name, each) for name, each in best.estimates.items() if name != OF_THE_RIG
         },
         "fit": {
+            "verdict": verdict(best, split),
             "servo": split.fitted[0].servo,
             "logs": [log.name for log in split.fitted[:_LOGS_NAMED]],
             "gains": sorted({log.gain for log in split.fitted}),

@@ -51,6 +51,7 @@ def bam_note(document: Document) -> str:
 
 def fit_html(document: Document, fit: Fit, split: Split) -> str:
     report, facts = html_report.Report(f"Fit of an {document['fit']['servo']}"), document["fit"]
+    report.verdict(facts["verdict"])
     report.paragraph(" ".join(summary(document)))
     report.points("Warnings", facts["warnings"])
     report.heading("Parameters")
@@ -70,8 +71,7 @@ def fit_html(document: Document, fit: Fit, split: Split) -> str:
     titles = [
         f"{log.trajectory or Path(log.name).name[-28:]}, gain {log.gain:g}: "
         f"{_mrad(abs(errors).mean())} mrad"
-        + " (held out)"
-        * (split.kept_out and place < len(split.held_out))
+        + (" (held out)" if split.kept_out and place < len(split.held_out) else "")
         for place, (log, errors) in enumerate(zip(logs, after, strict=True))
     ]
     figure, axes = html_report.panels(titles, 3, "time, s", "angle, rad")

@@ -59,18 +59,22 @@ _OF_THE_SIMPLE_SERVO = ("bandwidth_hz", "torque_limit", "armature", *FRICTION_KE
 
 
 def firmware_of(logs: Sequence[ServoLog]) -> str:
-    """BAM's name for the control law. Every Feetech servo is written under its sts3215."""
     servos = sorted({log.servo for log in logs})
     if len(servos) > 1:
         raise InputError(f"the logs are of {' and '.join(servos)}. Fit one servo at a time.")
-    if any(family in servos[0] for family in ("sts", "hd1910", "hls", "feetech")):
+    return control_law(servos[0])
+
+
+def control_law(servo: str) -> str:
+    """BAM's name for it. Every Feetech servo is written under its sts3215."""
+    if any(family in servo for family in ("sts", "hd1910", "hls", "feetech", "waveshare")):
         return "sts3215"
-    if servos[0] not in FIRMWARES:
+    if servo not in FIRMWARES:
         raise InputError(
-            f"the logs are of an '{servos[0]}', whose control law is unknown. "
+            f"the logs are of an '{servo}', whose control law is unknown. "
             f"Set their 'motor' to one of {', '.join(FIRMWARES)}."
         )
-    return servos[0]
+    return servo
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,8 @@ class ServoModel:
             names = [*_OF_THE_SIMPLE_SERVO]
         else:
             names = ["kt", "R", *FRICTION_KEYS[self.name]]
-            names += ["error_gain_ratio", "max_velocity"] * (self.firmware == "sts3215")
+            if self.firmware == "sts3215":
+                names += ["error_gain_ratio", "max_velocity"]
         return [name for name in PARAMETERS if name in (*names, *_OF_EVERY_MODEL)]
 
     def document(self, values: Mapping[str, float]) -> Document:

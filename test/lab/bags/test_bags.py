@@ -52,7 +52,13 @@ def test_a_long_bag_is_split_and_is_whole_to_rosbags(tmp_path):
     path = write_bag(tmp_path / "bag", 120, period_ns=100 * 10**9)
     bag = Bag(path)
     assert (len(bag.files), ticks_in(bag), bag.damage) == (12, list(range(120)), [])
-    assert count_by_rosbags(path) == 121
+    assert count_by_rosbags(path) == 120 + 12
+
+
+def test_each_file_of_a_split_bag_repeats_what_is_latched_and_the_whole_gives_it_once(tmp_path):
+    bag = Bag(write_bag(tmp_path / "bag", 30, period_ns=100 * 10**9))
+    for each in (bag, *map(Bag, bag.files)):
+        assert [m.data for _, _, m in each.decoded(["state"], None)] == ["=1+1"]
 
 
 def test_a_file_cut_anywhere_loses_under_a_second_more_and_can_be_repaired(tmp_path, capsys):

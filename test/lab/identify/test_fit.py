@@ -9,6 +9,7 @@ from bam.simulate import Simulator
 from microduck_core.bench.pendulum import Pendulum
 from microduck_core.config.profile import load_profile
 from microduck_lab.identify.bam_logs import bam_log_text
+from microduck_lab.identify.fit import is_pinned_down
 from microduck_lab.identify.parameters import bandwidth_hz
 from microduck_sim.bam_file import actuator_from, load_actuator, read_fit
 from microduck_sim.servo_step import budget_nm, motor_volts, numbers_of
@@ -70,6 +71,23 @@ def test_without_a_load_no_torque_is_called_measured(tmp_path, capsys):
     _, fit = in_process(capsys, "fit", log, "--model", "m1", "--out", tmp_path / "fit.json")
     assert fit["mae_rad"] < 0.001
     assert "measured" not in {fit["provenance"][name] for name in ("kt", "R", "armature")}
+
+
+def test_a_fit_that_misses_its_logs_says_so_and_calls_nothing_measured(tmp_path, capsys):
+    log = made_log(WORN, chirp)
+    log.positions_rad[:] += 0.3 * np.sin(9 * log.times_s)
+    (path := tmp_path / "shaken.json").write_text(bam_log_text(log))
+    words = ("--model", "m1", "--starts", 1, "--out", tmp_path / "fit.json")
+    _, fit = in_process(capsys, "fit", path, *words)
+    assert ("fits badly" in fit["verdict"], "measured" in fit["provenance"].values()) == (
+        True,
+        False,
+    )
+
+
+def test_a_value_smaller_than_its_error_is_measured_only_if_neither_matters():
+    assert not is_pinned_down("friction_base", 0.001, 0.004)
+    assert is_pinned_down("friction_base", 0.001, 0.0005)
 
 
 def test_models_are_ranked_on_held_out_logs_and_the_file_serves_both_simulators(tmp_path, capsys):

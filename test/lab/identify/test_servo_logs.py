@@ -42,6 +42,7 @@ SEMICOLONS = "t;target_pos;actual_pos"
         (table(" Time , Target Pos,ACTUAL_POS "), {}),
         (table("t (ms),target_pos [°],actual_pos_deg", scales=DEGREES), {}),
         (table("t [us],target_pos,actual_pos", lambda x: f'"{x:,}"', scales=(1e6, 1, 1)), {}),
+        (table("t (s),target_pos,actual_pos", scales=(1000, 1, 1)), {"time_unit": "ms"}),
         (table(scales=DEGREES), {"time_unit": "ms", "angle_unit": "deg"}),
         (table(cell=lambda x: str(x).replace("-", "\N{MINUS SIGN}")), {}),
     ],
@@ -62,6 +63,9 @@ THOUSANDS = table(SEMICOLONS, lambda x: f"{x + 2:.3f}".replace(".", ","), ";")
         (table(scales=(1, 57, 57)), "--angle-unit"),
         (table("t,target_pos (deg),actual_pos"), "--angle-unit"),
         (table("t,target_pos (turns),actual_pos (turns)"), "--angle-unit"),
+        (table("t (s),target_pos,actual_pos", scales=(1000, 1, 1)), "says s.+20 s apart"),
+        (table("t (ms),target_pos,actual_pos"), "says ms.+--time-unit"),
+        (table("t,target_pos (rad),actual_pos (rad)", scales=(1, 57, 57)), "says rad.+turned"),
         (THOUSANDS, "--decimal"),
         (table(cell=comma), "line 2: 6 cells under 3 headings"),
         (table().replace("0.04,", "#DIV/0!,"), "line 4: t is '#DIV/0!'"),
@@ -95,3 +99,16 @@ def test_bam_logs_are_read_raw_or_processed(tmp_path):
         assert log.gains.tolist() == [32] * 10 + [0] * 10
     with pytest.raises(InputError, match="missing required field `mass`"):
         read(tmp_path, json.dumps({"entries": entries}), "run.json")
+
+
+@pytest.mark.parametrize(
+    ("header_v", "sample_v", "supply_v", "is_told"),
+    [(15, 7.4, 7.4, True), (7.4, 7.1, 7.4, False), (None, 12, 12, False), (7.4, 0, 7.4, False)],
+)
+def test_a_header_voltage_that_the_samples_contradict_is_not_believed(
+    tmp_path, header_v, sample_v, supply_v, is_told
+):
+    entries = [{"position": p, "goal_position": g, "input_volts": sample_v} for _, g, p in ROWS]
+    facts = {"mass": 0.5, "length": 0.1, "kp": 32, "dt": 0.02, "vin": header_v}
+    log = read(tmp_path, json.dumps(facts | {"entries": entries}), "run.json")
+    assert (log.supply_v, bool(log.notes)) == (supply_v, is_told)
