@@ -16,6 +16,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from microduck_bringup.robot import checked_namespace
+from microduck_bringup.stops import stop_if_frozen
 from microduck_core.errors import MicroduckError
 from microduck_core.plant.types import PlantStatus, Reply
 from microduck_core.ros import messages, names
@@ -87,9 +88,11 @@ class DuckClient:
     def ask(self, service: str) -> Future | None:
         """Call a service without waiting. None means that nothing serves it."""
         client = self._services.get(service)
-        return (
-            client.call_async(Trigger.Request()) if client and client.service_is_ready() else None
-        )
+        is_served = client is not None and client.service_is_ready()
+        future = client.call_async(Trigger.Request()) if client and is_served else None
+        if service in (names.ESTOP, names.RELAX):
+            stop_if_frozen(service, self.runtime.node.get_namespace())
+        return future
 
     def call(self, service: str, timeout_s: float) -> Reply:
         deadline_s = time.monotonic() + timeout_s

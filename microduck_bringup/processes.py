@@ -1,5 +1,7 @@
 """Running a process for each node, and stopping them together."""
 
+import contextlib
+import os
 import signal
 import subprocess
 import sys
@@ -23,8 +25,9 @@ def python_command(node: NodeSpec) -> list[str]:
 def clean_up_after(node: NodeSpec, status: int | None) -> None:
     """A node cuts torque itself on every way out, but for a signal that kills it."""
     if node.after_kill and status is not None and status < 0:
-        print(f"the {node.name} node was killed, so its torque is being cut", file=sys.stderr)
-        command = [sys.executable, "-P", "-m", "microduck_bringup", *node.after_kill]
+        command = [sys.executable, "-P", "-m", "microduck_bringup", *node.after_kill, "--if-free"]
+        with contextlib.suppress(OSError):  # a full disk, or a terminal that has gone
+            os.write(2, f"the {node.name} node was killed, so its torque is being cut\n".encode())
         # In a session of its own, so that a second Ctrl-C does not cut it short.
         subprocess.run(command, stdin=subprocess.DEVNULL, start_new_session=True, check=False)
 
@@ -79,6 +82,7 @@ def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
     alive = [process for process in processes if process.poll() is None]
     for process in alive:
         process.terminate()
+        process.send_signal(signal.SIGCONT)  # a frozen one would only hear of it later
     deadline_s = time.monotonic() + _GRACE_S
     for process in alive:
         try:

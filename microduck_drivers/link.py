@@ -5,6 +5,7 @@ import errno
 import fcntl
 import os
 import select
+import shlex
 import termios
 import time
 from collections.abc import Callable
@@ -57,8 +58,16 @@ def wire_s(byte_count: int, baud: int) -> float:
 
 
 class SerialLink:
-    def __init__(self, port: str, baud: int, clock: Callable[[], int] = time.monotonic_ns) -> None:
-        self.port, self.baud, self._clock = port, baud, clock
+    """`is_shared` is for cutting the torque behind a program that is frozen."""
+
+    def __init__(
+        self,
+        port: str,
+        baud: int,
+        clock: Callable[[], int] = time.monotonic_ns,
+        is_shared: bool = False,
+    ) -> None:
+        self.port, self.baud, self._clock, self._is_shared = port, baud, clock, is_shared
         self._serial: serial.Serial | None = None
 
     def __enter__(self) -> "SerialLink":
@@ -74,14 +83,16 @@ class SerialLink:
 
     def open(self) -> None:
         # A login console, or a program that takes no lock, would garble every packet.
-        if users := other_users_of(self.port):
+        if not self._is_shared and (users := other_users_of(self.port)):
             raise PortInUse(f"{self.port} is in use by {users[0]}. Stop that first.")
         try:
-            self._serial = serial.Serial(self.port, self.baud, timeout=0, exclusive=True)
+            self._serial = serial.Serial(
+                self.port, self.baud, timeout=0, exclusive=not self._is_shared
+            )
         except (OSError, ValueError, termios.error) as error:
             raise self._why_not(error) from error
         # A pseudo-terminal would stay exclusive after a crash, for as long as its emulator runs.
-        if not is_pseudo_terminal(self.port):
+        if not (self._is_shared or is_pseudo_terminal(self.port)):
             fcntl.ioctl(self._serial.fileno(), termios.TIOCEXCL)
         with contextlib.suppress(ValueError):  # cuts a USB adapter's latency timer to 1 ms
             self._serial.set_low_latency_mode(True)
@@ -147,8 +158,8 @@ class SerialLink:
         number = getattr(error, "errno", None)
         if number in (errno.EAGAIN, errno.EBUSY):
             return PortInUse(
-                f"{self.port} is in use by another user's process. "
-                "`sudo fuser -v` with the port names it; stop that first."
+                f"{self.port} is locked by another process. "
+                f"`sudo fuser -v {shlex.quote(self.port)}` names it; stop that first."
             )
         if number == errno.ENOENT:
             return LinkError(

@@ -7,11 +7,11 @@ publisher for 333 ms meanwhile (eProsima/Fast-DDS issue 6535). That is enough to
 import os
 import re
 import resource
+import select
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rclpy.utilities import get_rmw_implementation_identifier
@@ -20,6 +20,7 @@ _SMALLER_THAN_A_SEGMENT_BYTES = 256 * 1024
 _LAST_COMPLAINT = b"Unable to Register SHM Transport"
 _COMPLAINT = re.compile(rb"SHM|RTPS_MSG_OUT")
 _COMPLAINT_WAIT_S = 1.0
+_PIPE_BYTES = 65536
 
 
 @contextmanager
@@ -35,7 +36,8 @@ def udp_only() -> Iterator[None]:
     # says. Fast DDS does go on without it when it cannot create its segment, so deny it the room.
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     with _complaints_dropped():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (_SMALLER_THAN_A_SEGMENT_BYTES, limits[1]))
+        if not 0 <= limits[0] < _SMALLER_THAN_A_SEGMENT_BYTES:  # no limit is -1
+            resource.setrlimit(resource.RLIMIT_FSIZE, (_SMALLER_THAN_A_SEGMENT_BYTES, limits[1]))
         try:
             yield
         finally:
@@ -46,23 +48,28 @@ def udp_only() -> Iterator[None]:
 def _complaints_dropped() -> Iterator[None]:
     """Fast DDS reports the failure on standard output, from a thread. Pass on anything else."""
     sys.stdout.flush()
-    real_stdout = os.dup(1)
-    with tempfile.TemporaryFile() as capture:
-
-        def printed() -> bytes:
-            return os.pread(capture.fileno(), _SMALLER_THAN_A_SEGMENT_BYTES, 0)
-
-        os.dup2(capture.fileno(), 1)
-        try:
-            yield
-            deadline_s = time.monotonic() + _COMPLAINT_WAIT_S
-            while _LAST_COMPLAINT not in printed() and time.monotonic() < deadline_s:
-                time.sleep(0.002)
-        finally:
-            os.dup2(real_stdout, 1)
-            os.close(real_stdout)
-            for line in printed().splitlines(keepends=True):
+    real_stdout, printed = os.dup(1), b""
+    # A pipe, because a file would need room on a disk. What overflows it is lost.
+    capture, inlet = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    os.dup2(inlet, 1)
+    try:
+        yield
+        deadline_s = time.monotonic() + _COMPLAINT_WAIT_S
+        while _LAST_COMPLAINT not in printed and (wait_s := deadline_s - time.monotonic()) > 0:
+            printed += _read(capture, wait_s)
+    finally:
+        os.dup2(real_stdout, 1)
+        printed += _read(capture, 0)
+        for descriptor in (real_stdout, capture, inlet):
+            os.close(descriptor)
+        for line in printed.splitlines(keepends=True):
+            with suppress(OSError):
                 if segment := re.search(rb"Failed to create segment (\w+)", line):
                     Path("/dev/shm", segment[1].decode()).unlink(missing_ok=True)
                 elif not _COMPLAINT.search(line):
                     os.write(2, line)
+
+
+def _read(descriptor: int, wait_s: float) -> bytes:
+    is_ready = select.select([descriptor], [], [], wait_s)[0]
+    return os.read(descriptor, _PIPE_BYTES) if is_ready else b""

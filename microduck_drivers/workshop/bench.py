@@ -53,8 +53,8 @@ def open_servos(profile: Profile, port: str) -> Iterator[Servos]:
         yield Servos(profile, link)
 
 
-def relax_port(profile: Profile, port: str) -> None:
-    with SerialLink(port or profile.bus.port, profile.bus.baud) as link:
+def relax_port(profile: Profile, port: str, is_shared: bool = False) -> None:
+    with SerialLink(port or profile.bus.port, profile.bus.baud, is_shared=is_shared) as link:
         servos = Servos(profile, link)
         try:
             servos.cut_torque()
