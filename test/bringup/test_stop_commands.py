@@ -1,0 +1,155 @@
+"""`estop` and `relax` when the driver is frozen, hung or gone, and when nothing can be written."""
+
+import ctypes
+import json
+import os
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+import serial
+from std_srvs.srv import SetBool
+
+from microduck_bringup.stops import stop_if_frozen
+from microduck_core.config.profile import load_profile
+from microduck_drivers.link import SerialLink
+from microduck_drivers.servos import Servos
+from microduck_sim.virtual.control import send_fault
+from support.command import MICRODUCK, microduck, nodes_of
+from support.probe import PATIENT_LIMITS
+
+_PTRACE_ATTACH = 16
+
+
+def no_room():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+
+def torques(robot, port, switch_on=False):
+    """Straight from the servos. Whatever else has the port must be frozen."""
+    with SerialLink(port, 1_000_000, is_shared=True) as link:
+        servos = Servos(load_profile(robot), link)
+        for each in servos.ids if switch_on else ():
+            servos.registers.write(each, servos.table.torque, 1)
+        return {servos.registers.read(each, servos.table.torque, tries=50) for each in servos.ids}
+
+
+def freeze(probe, process):
+    process.suspend()
+    probe.wait_for(lambda: process.status() == psutil.STATUS_STOPPED, "a frozen process")
+
+
+def test_a_frozen_driver_is_stopped_and_stays_stopped_and_a_hung_one_is_killed(
+    up, probe, virtual_bus
+):
+    """On a Feetech bus, where any goal that the driver wrote would switch the torque on again."""
+    port, settings = virtual_bus("hd1910"), f"calibrated: true\n{PATIENT_LIMITS}"
+    words = ("--backend", "hardware", "--port", port, "--enable", "--any-policy")
+    process = up(*words, robot="hd1910", limits=settings)
+    probe.wait_for(lambda: "ramping" in process.log.read_text(), "goals")
+    driver = nodes_of(process)["driver"]
+
+    def command(*words):
+        done = microduck(*words, preexec_fn=no_room)
+        assert (done.returncode, done.stdout[:24]) == (0, "confirmed: torque is off"), done.stderr
+        os.killpg(process.pid, signal.SIGCONT)
+
+    for stop, fault in (
+        (lambda: command("estop"), "emergency stop"),
+        (lambda: command("relax", "--port", port), ""),
+        (lambda: stop_if_frozen("estop", ""), "emergency stop"),  # as teleop and the gamepad do
+    ):
+        probe.wait_for(lambda: probe.plant.get("torque") == "on", "torque")
+        os.killpg(process.pid, signal.SIGSTOP)
+        freeze(probe, driver)
+        assert torques("hd1910", port) == {1}
+        stop()
+        probe.wait_for(lambda: probe.plant["torque"] == "off", "word of it")
+        probe.wait_for(lambda: probe.state.startswith(("fault", "relaxed")), "the supervisor")
+        assert probe.plant["fault"] == fault
+        freeze(probe, driver)
+        assert torques("hd1910", port) == {0}
+        driver.resume()
+        send_fault(Path(port), "hold")
+        probe.call("reset")
+        probe.wait_for_state("relaxed")
+        probe.wait_for(lambda: probe.call("torque", SetBool, data=True).success, "torque")
+
+    if ctypes.CDLL(None).ptrace(_PTRACE_ATTACH, driver.pid, 0, 0):
+        pytest.skip("the rest needs ptrace, to hold the driver as a debugger would")
+    os.waitpid(driver.pid, 0)
+    assert torques("hd1910", port) == {1}
+    done = microduck("estop")
+    assert (done.returncode, "did not answer, and was killed" in done.stdout) == (0, True), done
+    os.waitpid(driver.pid, 0)
+    assert process.wait(60) == 1
+    assert torques("hd1910", port) == {0}
+
+
+def test_a_port_is_shared_only_with_a_frozen_program_and_a_silent_servo_is_named(
+    virtual_bus, probe
+):
+    port = virtual_bus("official")
+    assert torques("official", port, switch_on=True) == {1}
+    with serial.Serial(port, exclusive=True) as held:
+        other = psutil.Popen(["sleep", "100"], stdin=held.fileno())
+    try:
+        refused = microduck("relax", "--port", port)
+        assert refused.returncode == 1
+        assert refused.stderr.startswith("torque is NOT confirmed off")
+        assert f"process {other.pid} (sleep" in refused.stderr
+        freeze(probe, other)
+        assert "is frozen, and can switch it on" in microduck("estop", "--port", port).stdout
+        assert (torques("official", port), other.status()) == ({0}, psutil.STATUS_STOPPED)
+    finally:
+        other.kill()
+        other.wait()
+    send_fault(Path(port), "silence left_knee")
+    done = microduck("estop", "--port", port, "--json")
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["torque_confirmed_off"]) == (1, False)
+    assert "left_knee" in result["message"]
+
+
+def test_with_no_plant_no_ros_or_no_room_it_says_that_nothing_is_confirmed(tmp_path):
+    (tmp_path / "rclpy.py").write_text("raise ImportError('a broken install')")
+    broken = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}}
+    for options, cause in (({"preexec_fn": no_room}, "nothing answers"), (broken, "broken")):
+        words = ("--timeout", 0.1, "--robot", "my duck.yaml", "--namespace", f"none{os.getpid()}")
+        done = microduck("estop", *words, **options)
+        assert (done.returncode, cause in done.stderr) == (1, True), done.stderr
+        assert "NOT confirmed" in done.stderr
+        assert "`microduck estop --robot 'my duck.yaml' --port`" in done.stderr
+
+
+def test_up_walks_and_sweeps_up_after_a_killed_driver_with_nothing_writable(
+    virtual_bus, probe, tmp_path
+):
+    port = virtual_bus("official")
+    (robot := tmp_path / "duck.yaml").write_text(f"extends: official\n{PATIENT_LIMITS}")
+    words = [
+        "up",
+        "--backend=hardware",
+        "--robot",
+        robot,
+        "--port",
+        port,
+        "--enable",
+        "--any-policy",
+    ]
+    with (
+        open("/dev/full", "w") as full,
+        subprocess.Popen([*MICRODUCK, *words], stdout=full, stderr=full, preexec_fn=no_room) as up,
+    ):
+        try:
+            probe.wait_for(lambda: probe.plant.get("torque") == "on", "torque")
+            assert microduck("relax", "--port", port, "--if-free").returncode == 1
+            assert probe.plant["torque"] == "on"
+            nodes_of(up)["driver"].kill()
+            up.wait(60)
+        finally:
+            up.terminate()
+    assert torques("official", port) == {0}
