@@ -1,5 +1,6 @@
 """Errors that are shown to the user as one message, with no traceback."""
 
+import errno
 import sys
 from collections.abc import Callable
 
@@ -24,6 +25,20 @@ _EXTRAS = {
     ),
 }
 
+# What a user can do about a file that the system refuses.
+_NO_ROOM = "Free some space, or use another disk"
+_REMEDIES = {
+    errno.ENOSPC: _NO_ROOM,
+    errno.EDQUOT: _NO_ROOM,
+    errno.EFBIG: _NO_ROOM,
+    errno.EROFS: "Use a folder that can be written",
+    errno.EACCES: "Check its permissions, or use another path",
+    errno.EPERM: "Check its permissions, or use another path",
+    errno.ELOOP: "Mend the link, or use another path",
+    errno.ENAMETOOLONG: "Use a shorter name",
+}
+_LONGEST_SHOWN = 200
+
 
 class MicroduckError(Exception):
     """A job failed. The message names the cause and the remedy."""
@@ -35,6 +50,20 @@ class InputError(MicroduckError):
     """A file, argument or installation is wrong."""
 
     exit_status = 2
+
+
+def shortened(text: object) -> str:
+    """A user's text, fit for a message of one line."""
+    line = "".join(each if each.isprintable() else repr(each)[1:-1] for each in str(text)[:4096])
+    half = _LONGEST_SHOWN // 2
+    return line if len(line) <= _LONGEST_SHOWN else f"{line[:half]}...{line[-half:]}"
+
+
+def explain_os_error(error: OSError) -> str:
+    subject = f"use {shortened(error.filename)}" if error.filename else "write a file"
+    return (
+        f"cannot {subject}: {error.strerror}. {_REMEDIES.get(error.errno or 0, 'Check the path')}."
+    )
 
 
 def exit_status_of(job: Callable[[], int], program: str, extra: str = "") -> int:
@@ -54,6 +83,11 @@ def exit_status_of(job: Callable[[], int], program: str, extra: str = "") -> int
         error: MicroduckError = InputError(f"{missing.name} is not installed: {remedy}.")
     except MicroduckError as raised:
         error = raised
+    except OSError as refused:
+        is_full = _REMEDIES.get(refused.errno or 0) == _NO_ROOM
+        if not (is_full or refused.filename):
+            raise
+        error = (MicroduckError if is_full else InputError)(explain_os_error(refused))
     except KeyboardInterrupt:
         return 130
     print(f"{program}: error: {error}", file=sys.stderr)

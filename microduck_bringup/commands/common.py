@@ -5,9 +5,11 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 from microduck_bringup.robot import RobotArguments
+from microduck_core.system.files import user_path
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -23,10 +25,21 @@ def add_command(
 ) -> argparse.ArgumentParser:
     # Abbreviated flags would stop working whenever a release adds a similar one.
     parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-    parser.set_defaults(run=run, extra=extra)
+    parser.set_defaults(run=lambda arguments: run(_with_usable_paths(arguments)), extra=extra)
     if reports:
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser
+
+
+def _with_usable_paths(arguments: argparse.Namespace) -> argparse.Namespace:
+    """Every argument of `type=Path` gets the same checks, before any work is done."""
+
+    def checked(value: object) -> object:
+        if isinstance(value, list):
+            return [checked(each) for each in value]
+        return user_path(value) if isinstance(value, Path) else value
+
+    return argparse.Namespace(**{name: checked(value) for name, value in vars(arguments).items()})
 
 
 def add_robot(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from microduck_core.errors import InputError, MicroduckError
+from microduck_core.errors import InputError, MicroduckError, explain_os_error
+from microduck_core.system.files import write_whole
 
 _OUR_PAGE = b'<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport"'
 
@@ -21,10 +22,7 @@ def check_output(path: Path, suffix: str, ours: bytes = _OUR_PAGE) -> None:
 
 
 def write_output(path: Path, text: str) -> None:
-    partial = path.with_name(f".{os.getpid()}.partial")
     try:
-        partial.write_text(text, encoding="utf-8", errors="replace")
-        partial.replace(path)
+        write_whole(path, text)
     except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise MicroduckError(f"cannot write {path}: {error.strerror}. Give another.") from error
+        raise MicroduckError(explain_os_error(error)) from error

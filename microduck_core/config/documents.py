@@ -8,25 +8,57 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from microduck_core.errors import InputError
+from microduck_core.errors import InputError, shortened
+from microduck_core.system.files import user_path
 
 Document: TypeAlias = dict[str, Any]
 
 MAX_DOCUMENT_BYTES = 1_000_000
+# Far above what any settings file needs. They bound the time and memory that a wrong file takes.
+_MAX_VALUES = 10_000
+_MAX_DEPTH = 32
+_MAX_VALUE_CHARACTERS = 10_000
+
+
+class _TooMuch(Exception):
+    pass
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses repeated keys and aliases, and reads numbers as YAML 1.2 does."""
+    """Refuses repeated keys, aliases and sprawl, and reads numbers and dates as YAML 1.2 does."""
+
+    _values = 0
+    _depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            line = self.get_mark().line + 1
-            raise yaml.YAMLError(f"line {line} uses an alias; write the value out")
-        return super().compose_node(parent, index)
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        line = f"line {event.start_mark.line + 1}"
+        self._values += 1
+        if isinstance(event, yaml.AliasEvent):
+            raise yaml.YAMLError(f"{line} uses an alias; write the value out")
+        if self._values > _MAX_VALUES:
+            raise _TooMuch(f"it has over {_MAX_VALUES:,} keys and values by {line}")
+        if self._depth > _MAX_DEPTH:
+            raise _TooMuch(f"{line} is nested over {_MAX_DEPTH} deep")
+        if isinstance(event, yaml.ScalarEvent) and len(event.value) > _MAX_VALUE_CHARACTERS:
+            raise _TooMuch(f"{line} has a value of over {_MAX_VALUE_CHARACTERS:,} characters")
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (LookupError, TypeError, ValueError) as error:  # PyYAML trusts a tag to fit
+            tag = node.tag.rpartition(":")[2]
+            found = repr(node.value) if isinstance(node, yaml.ScalarNode) else "a value"
+            line = node.start_mark.line + 1
+            raise yaml.YAMLError(f"line {line} has {found}, which is no {tag}") from error
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     line = key.start_mark.line + 1
@@ -37,15 +69,25 @@ class _Loader(yaml.SafeLoader):
 
 def _decimal_integer(loader: _Loader, node: yaml.ScalarNode) -> int | str:
     # YAML 1.1 would read a gain of 050 as 40, and 1:30 as 90.
+    text = loader.construct_scalar(node)
     try:
-        return int(node.value, 16 if node.value.startswith("0x") else 10)
+        return int(text, 16 if text.startswith("0x") and len(text) < 100 else 10)
     except ValueError:
-        return str(node.value)
+        return text
+
+
+def _decimal_float(loader: _Loader, node: yaml.ScalarNode) -> float | str:
+    text = loader.construct_scalar(node)
+    return text if ":" in text else loader.construct_yaml_float(node)
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _decimal_integer)
+_Loader.add_constructor("tag:yaml.org,2002:float", _decimal_float)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
 _Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+    "tag:yaml.org,2002:float",
+    re.compile(r"^[-+]?(\d+(\.\d*)?|\.\d+)[eE][-+]?\d+$|^[-+]\.\d+$"),
+    "-+.0123456789",
 )
 
 
@@ -62,7 +104,7 @@ def read_document(path: Path) -> Document:
     """Read a mapping from a JSON file (by its suffix) or a YAML file."""
     language = "JSON" if path.suffix.lower() == ".json" else "YAML"
     try:
-        with path.open("rb") as file:
+        with user_path(path).open("rb") as file:
             content = file.read(MAX_DOCUMENT_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from error
@@ -75,8 +117,11 @@ def read_document(path: Path) -> Document:
             document = yaml.load(content, _Loader)
     except (UnicodeDecodeError, yaml.reader.ReaderError) as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
-        problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
+    except _TooMuch as error:
+        raise InputError(f"{path} is no settings file: {error}. Check the path.") from error
+    except (ValueError, TypeError, OverflowError, RecursionError, yaml.YAMLError) as error:
+        parts = str(error).replace('in "<byte string>", ', "at ").splitlines()
+        problem = " ".join(" ".join(shortened(part.strip()) for part in parts).split())
         raise InputError(f"{path} is not valid {language}: {problem}. Correct it.") from error
     if not isinstance(document, dict):
         found = "nothing" if document is None else f"a {type(document).__name__}"
@@ -88,7 +133,8 @@ def without_format_version(document: Document, origin: object, newest: int) -> D
     """Check a document's version and return the rest. One with no version is version 1."""
     version = document.get("format_version", 1)
     if type(version) not in (int, float) or not version >= 1:
-        raise InputError(f"{origin}: format_version is {version!r}. Write {newest}, unquoted.")
+        found = shortened(repr(version))
+        raise InputError(f"{origin}: format_version is {found}. Write {newest}, unquoted.")
     if version > newest:
         raise InputError(
             f"{origin} has format_version {version}, and this release reads up to {newest}. "

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from microduck_core.config.documents import Document
-from microduck_core.errors import InputError
+from microduck_core.errors import InputError, shortened
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 NonNegative = Annotated[float, msgspec.Meta(ge=0)]
@@ -46,7 +46,7 @@ def leaves(schema: type[Section], layer: Layer, prefix: str = "") -> Iterator[tu
         if name not in types:
             close = difflib.get_close_matches(str(name).lower(), types, n=1)
             hint = f"Did you mean '{prefix}{close[0]}'?" if close else f"Use {', '.join(types)}."
-            raise InputError(f"{layer.origin}: unknown key '{key}'. {hint}")
+            raise InputError(f"{layer.origin}: unknown key '{shortened(key)}'. {hint}")
         kind = types[name]
         if isinstance(kind, type) and issubclass(kind, Section):
             if not isinstance(value, dict | None):
@@ -79,7 +79,8 @@ def _explain(error: str, settings: dict[str, Setting], top_origin: str) -> Input
     key = re.split(r"[\[`]", location)[0]
     if key in settings:
         found = settings[key]
-        return InputError(f"{found.origin}: '{key}' is {found.value!r}. {problem}.")
+        value = shortened(repr(found.value))
+        return InputError(f"{found.origin}: '{key}' is {value}. {shortened(problem)}.")
     return InputError(f"{top_origin}: {f'in {key!r}: ' if key else ''}{problem}.")
 
 
