@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal
 
+import numpy as np
 from msgspec import Meta
 
 from microduck_core.config.layers import Positive, Section
 from microduck_core.config.servo_models import SERVO_MODELS, ServoModel
+from microduck_core.robot.joints import Array
 
 _Gain = Annotated[int, Meta(ge=1, le=16383)]
 
@@ -35,6 +37,11 @@ class Servo(Section, frozen=True):
     @property
     def facts(self) -> ServoModel:
         return SERVO_MODELS[self.model]
+
+    def max_duties(self, gains: Array, supply_v: float) -> Array:
+        """Caps the torque of each servo that is stiffer than the policy was trained with."""
+        cap = min(self.facts.holding_current_a * self.facts.resistance_ohm / supply_v, 1.0)
+        return np.where(gains > self.walking_gain, cap, 1.0)
 
     @property
     def is_feetech(self) -> bool:

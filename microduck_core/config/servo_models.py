@@ -1,5 +1,6 @@
 """What each servo model can be asked for, and its units. docs/drivers.md gives the sources."""
 
+import math
 from dataclasses import dataclass, replace
 
 
@@ -14,6 +15,11 @@ class ServoModel:
     counts_per_turn: int = 4096
     steady_gain: int | None = None  # above this it may oscillate
     needs_calibration: bool = False  # builds differ in their zeros and directions
+    has_watchdog: bool = False
+    has_goal_formats: bool = False
+    reports_supply_current: bool = False  # which is the motor's current times the duty
+    resistance_ohm: float = math.inf  # the winding's, where its current or its cap needs it
+    holding_current_a: float = math.inf  # its gears stand this much at the holding gain
 
 
 _HD1910 = ServoModel(
@@ -25,6 +31,7 @@ _HD1910 = ServoModel(
     current_step_a=0.0065,
     steady_gain=64,
     needs_calibration=True,
+    has_goal_formats=True,
 )
 
 SERVO_MODELS = {
@@ -35,6 +42,10 @@ SERVO_MODELS = {
         max_gain=16383,
         max_offset=1024,
         current_step_a=0.001,
+        has_watchdog=True,
+        reports_supply_current=True,
+        resistance_ohm=2.81,  # BAM's fit
+        holding_current_a=1.0,  # the official runtime's current limit
     ),
     "hd1910": _HD1910,
     "sts3215": replace(_HD1910, max_offset=2047),
