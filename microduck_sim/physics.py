@@ -18,6 +18,7 @@ from microduck_sim.servo_step import (
     GAIN,
     GOAL,
     JAM,
+    MAX_DUTY,
     ROWS,
     SLEWED,
     SPEED_AFTER,
@@ -30,14 +31,15 @@ _BLEW_UP = int(mujoco.mjtWarning.mjWARN_BADQACC)
 
 
 class Physics:
-    """`gains` and `powered` hold one value a servo, in the order of `POLICY_JOINTS`."""
+    """`gains`, `max_duties` and `powered` hold one value a servo, as in `POLICY_JOINTS`."""
 
     def __init__(self, model: RobotModel, actuator: Actuator, power: Power) -> None:
         self.model = model
         self.data = mujoco.MjData(model.mj)
         self.power = power
         self._table = table = np.zeros((len(ROWS), len(model.motor_dofs)))
-        self.gains = table[GAIN]
+        self.gains, self.max_duties = table[GAIN], table[MAX_DUTY]
+        self.max_duties[:] = 1.0
         self.powered = np.zeros(len(model.motor_dofs), dtype=bool)
         self.step_s = float(model.mj.opt.timestep)
         self._numbers = servo_step.numbers_of(actuator)

@@ -48,6 +48,7 @@ class SimPlant:
         servos = len(model.motor_dofs)
         self.condition = Condition.of(servos + 1)
         self.mouth_powered = False
+        self._servo, self._is_bench = profile.servo, profile.is_bench
         self.power = Power(
             actuator, simulation.supply_v, simulation.battery, simulation.heat, servos
         )
@@ -145,6 +146,8 @@ class SimPlant:
 
     def set_gains(self, gains: Array) -> None:
         self.physics.gains[:] = gains[:_MOUTH]
+        if not self._is_bench:  # as the bus driver does
+            self.physics.max_duties[:] = self._servo.max_duties(gains[:_MOUTH], self.power.supply_v)
 
     def set_torque(self, on: bool) -> None:
         if on:

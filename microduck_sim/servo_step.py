@@ -12,7 +12,7 @@ from microduck_sim.actuator import Actuator
 Numbers = tuple[float, ...]
 compiled = numba.njit(cache=True, error_model="numpy", fastmath={"arcp", "contract"})
 # Rows of the table that holds a value for each servo.
-ROWS = GOAL, SLEWED, GAIN, JAM, FRICTION, SPEED_BEFORE, SPEED_AFTER = range(7)
+ROWS = GOAL, SLEWED, GAIN, JAM, FRICTION, SPEED_BEFORE, SPEED_AFTER, MAX_DUTY = range(8)
 
 
 def numbers_of(actuator: Actuator) -> tuple[Numbers, Numbers]:
@@ -75,6 +75,8 @@ def drive(
         table[SLEWED, servo] = aim = min(max(table[GOAL, servo], aim - reach_rad), aim + reach_rad)
         error_rad = aim - qpos[places[0, servo]] - (qpos[play] if play >= 0 else 0.0)
         volts = motor_volts(motor, error_rad, speed, table[GAIN, servo], supply_v)
+        most_v = table[MAX_DUTY, servo] * supply_v
+        volts = min(max(volts, -most_v), most_v)
         ctrl[servo] = (volts - kt * speed) * kt / ohm * powered[servo]
 
 
