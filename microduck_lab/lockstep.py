@@ -68,6 +68,8 @@ def answer(supervisor: Supervisor, loop: PlantLoop, sample: Sample | None, now_n
     if sample is not None and (command := supervisor.step(sample, now_s)) is not None:
         loop.submit(command, now_ns)
     supervisor.note_time(now_s)
+    if (report := supervisor.fault_report) is not None:
+        loop.latch(report, now_ns)
     if supervisor.torque_request is not None:
         (guard.power if supervisor.torque_request else guard.relax)(now_ns)
         supervisor.torque_request = None

@@ -13,6 +13,8 @@ from microduck_sim.plant import SimPlant
 class SimLoop(PlantLoop):
     """Its duck is already holding. The time that the policy really took is part of the delay."""
 
+    world_pauses = True
+
     def __init__(self, plant: SimPlant, profile: Profile, start_ns: int, seed: int = 0) -> None:
         plant.start_clock(start_ns)
         super().__init__(plant, profile, start_ns)

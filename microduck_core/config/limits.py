@@ -1,6 +1,6 @@
 """The section of a profile that holds the safety limits."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -41,6 +41,8 @@ class Limits(Section, frozen=True):
     battery_stop_v: NonNegative
     battery_confirm_s: NonNegative
     bench_supply_below_v: NonNegative
+    supply: Literal["auto", "battery", "bench"] = "auto"
+    battery_sag_v: Annotated[float, Meta(ge=0, le=1.5)] = 0.6
 
     def __post_init__(self) -> None:
         if self.servo_warn_c > self.servo_stop_c or self.battery_warn_v < self.battery_stop_v:
@@ -48,3 +50,9 @@ class Limits(Section, frozen=True):
                 "a warning must come before its stop: keep servo_warn_c <= servo_stop_c and "
                 "battery_warn_v >= battery_stop_v"
             )
+
+    def is_pack(self, highest_v: float) -> bool:
+        """Whether a supply that has read this much at most is a battery, which can run out."""
+        if self.supply == "auto":
+            return highest_v >= self.bench_supply_below_v
+        return self.supply == "battery"

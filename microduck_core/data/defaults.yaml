@@ -59,7 +59,9 @@ limits:
   battery_warn_v: 6.8
   battery_stop_v: 6.6  # as in the official runtime
   battery_confirm_s: 2.5
-  bench_supply_below_v: 6.2
+  battery_sag_v: 0.6
+  supply: auto
+  bench_supply_below_v: 5.5  # too low for a two-cell pack that still works
 
 # The figures that pollen-robotics/microduck_rl trains with.
 simulation:

@@ -1,23 +1,32 @@
 """The plant's clock: sample at 50 Hz, and write commands as they fall due."""
 
 import secrets
+from dataclasses import replace
 
 import numpy as np
 
+from microduck_core.config.agreement import shared_settings
 from microduck_core.config.profile import Profile
+from microduck_core.errors import InputError
 from microduck_core.plant.interface import Plant
-from microduck_core.plant.types import Command, PlantStatus, Sample
+from microduck_core.plant.types import Command, FaultReport, PlantStatus, Sample
+from microduck_core.robot.imu_trim import ImuTrim
 from microduck_core.robot.joints import JOINTS, TICK_NS
 from microduck_core.safety.guard import Guard
+from microduck_core.safety.reasons import Relayed
 
 
 class PlantLoop:
+    world_pauses = False
+
     def __init__(self, plant: Plant, profile: Profile, start_ns: int) -> None:
         self.guard = Guard(plant, profile)
         self.next_tick_ns = start_ns
         self.samples = self.lost_reads = 0
         self.plant, self.profile = plant, profile
-        self._build = profile.build
+        # None where a node of its own publishes the IMU, and has trimmed it.
+        self.imu_trim: ImuTrim | None = ImuTrim(*profile.imu.trim_deg)
+        self._build, self._shared_settings = profile.build, shared_settings(profile)
         self._epoch = secrets.randbits(48)  # so that a restarted plant is told from this one
         self._missed_ticks = 0
 
@@ -31,7 +40,7 @@ class PlantLoop:
         guard, temperatures_c = self.guard, np.fmax(self.plant.condition.temperatures_c, 0)
         hottest = int(temperatures_c.argmax())
         return PlantStatus(
-            torque_on=guard.torque_on,
+            torque_on=guard.torque_on or bool(guard.torque_doubt),
             fault=guard.fault,
             resets=guard.resets,
             epoch=self._epoch,
@@ -44,7 +53,23 @@ class PlantLoop:
             robot=self._build,
             hottest_joint=JOINTS[hottest] if temperatures_c[hottest] else "",
             hottest_c=float(temperatures_c[hottest]) or None,
+            fault_is_fall=guard.cause is not None and guard.cause.is_fall,
+            torque_doubt=guard.torque_doubt,
+            commanded=guard.is_commanded,
+            world_pauses=self.world_pauses,
+            shared_settings=self._shared_settings,
         )
+
+    def set_imu_trim(self, roll_deg: float, pitch_deg: float) -> None:
+        """It eases in."""
+        if self.imu_trim is None:
+            raise InputError("the IMU has a node of its own; set imu.trim_deg there")
+        self.imu_trim.wanted_deg = (roll_deg, pitch_deg)
+
+    def latch(self, report: FaultReport, now_ns: int) -> None:
+        """A report from before a reset or a restart no longer holds."""
+        if (report.epoch, report.resets) == (self._epoch, self.guard.resets):
+            self.guard.latch(Relayed(report.text, report.is_fall), now_ns)
 
     def submit(self, command: Command, now_ns: int) -> None:
         self.guard.submit(command, now_ns)
@@ -61,7 +86,7 @@ class PlantLoop:
         self._missed_ticks += (tick_ns - self.next_tick_ns) // TICK_NS
         self.next_tick_ns = tick_ns + TICK_NS
         self.guard.write_due(tick_ns)
-        sample = self.plant.read(tick_ns)
+        sample = self._read(tick_ns)
         if sample is None:
             self.lost_reads += 1
             self.guard.note_lost_read(now_ns)
@@ -76,6 +101,13 @@ class PlantLoop:
         self.guard.reset(now_ns)
         self.guard.forget_samples()
         self._epoch += 1
-        if (sample := self.plant.read(now_ns)) is not None:
+        if (sample := self._read(now_ns)) is not None:
             self.guard.observe(sample)
             self.guard.power(now_ns)
+
+    def _read(self, due_ns: int) -> Sample | None:
+        sample = self.plant.read(due_ns)
+        if sample is None or sample.imu is None or self.imu_trim is None:
+            return sample
+        imu = self.imu_trim.apply(sample.imu)
+        return sample if imu is sample.imu else replace(sample, imu=imu)

@@ -68,7 +68,7 @@ class DelayFigures(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class PlantStatus:
-    torque_on: bool
+    torque_on: bool  # also while it may be on
     fault: str = ""
     resets: int = 0  # counts `reset` calls, which clear the supervisor's faults too
     epoch: int = 0  # changes when the plant starts afresh
@@ -84,6 +84,32 @@ class PlantStatus:
     hottest_joint: str = ""
     hottest_c: float | None = None
     fault_is_fall: bool = False
+    torque_doubt: str = ""  # why it is not known whether torque is on
+    commanded: bool | None = None  # since torque came on; None if the plant does not say
+    world_pauses: bool = False  # no time passes for the duck while the plant does not run
+    shared_settings: str = ""
+
+    @property
+    def torque_known(self) -> bool:
+        return not self.torque_doubt
+
+    @property
+    def is_powered(self) -> bool:
+        """Whether the guard has switched torque on."""
+        return self.torque_on and not self.torque_doubt
+
+    @property
+    def torque(self) -> str:
+        return "unknown" if self.torque_doubt else "on" if self.torque_on else "off"
+
+
+class FaultReport(NamedTuple):
+    """A fault of the supervisor's, for the plant to latch, with the status that it was under."""
+
+    text: str
+    is_fall: bool
+    epoch: int
+    resets: int
 
 
 class State(StrEnum):

@@ -12,7 +12,7 @@ from microduck_core.blackbox import plant_side
 from microduck_core.config.snapshot import plant_settings_text
 from microduck_core.plant.loop import PlantLoop
 from microduck_core.plant.types import NS_PER_S, Reply, Sample, Targets
-from microduck_core.ros import cdr, messages, names
+from microduck_core.ros import cdr, fault_report, messages, names
 from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
 from microduck_core.ros.runtime import Runtime
 from microduck_core.system.paths import duck_key
@@ -42,6 +42,8 @@ class PlantInterface:
         self._runtime, self._loop, self._now_ns = runtime, loop, now_ns
         self._backend, self._read_only = backend, read_only
         node, guard = runtime.node, loop.guard
+        if not has_imu:
+            loop.imu_trim = None
         self._imu = node.create_publisher(Imu, names.IMU, names.PUBLISH) if has_imu else None
         self._joint_states = node.create_publisher(JointState, names.JOINT_STATES, names.PUBLISH)
         self._battery = node.create_publisher(BatteryState, names.BATTERY_STATE, names.PUBLISH)
@@ -57,6 +59,7 @@ class PlantInterface:
         node.create_subscription(
             Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
         )
+        node.create_subscription(DiagnosticStatus, fault_report.TOPIC, self._on_fault, names.RECENT)
         node.create_service(SetBool, names.TORQUE, self._on_torque)
         self.serve(names.ESTOP, guard.estop)
         self.serve(names.RELAX, guard.relax)
@@ -171,6 +174,13 @@ class PlantInterface:
         if self._chores_due_ns is not None:
             self._chores_due_ns = 0
 
+    def _on_fault(self, message: DiagnosticStatus) -> None:
+        try:
+            self._loop.latch(fault_report.from_message(message), self._now_ns())
+        except ValueError as error:
+            self._runtime.log.warning_now_and_then("fault_report ignored", error)
+        self._publish_status()
+
     def _on_delay_range(self, message: Float64MultiArray) -> None:
         try:
             self._loop.guard.hold.wanted = messages.delay_range_from_message(message)
@@ -185,7 +195,8 @@ class PlantInterface:
         """What the supervisor must hear of at once."""
         guard = self._loop.guard
         held_to_ms = round((guard.hold.held_to_s or 0) * 500) * 2
-        return guard.torque_on, guard.fault, self._loop.plant.condition.refusal, held_to_ms
+        torque = guard.torque_on, guard.torque_doubt, guard.is_commanded
+        return torque, guard.cause, self._loop.plant.condition.refusal, held_to_ms
 
     def _publish_status(self) -> None:
         status = replace(self._loop.status, backend=self._backend, read_only=self._read_only)

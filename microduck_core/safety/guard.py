@@ -10,9 +10,11 @@ from microduck_core.plant.command_delay import CommandDelay
 from microduck_core.plant.interface import Plant, PlantError
 from microduck_core.plant.types import NS_PER_S, Command, Reply, Sample, Targets
 from microduck_core.robot.joints import RATE_HZ, Array
+from microduck_core.safety import reasons
 from microduck_core.safety.command_check import TRAVEL_RAD, flaw_in
 from microduck_core.safety.falls import Debounce, FallDetector
 from microduck_core.safety.landing import LandingDetector
+from microduck_core.safety.losses import WINDOW, LossCount
 
 
 class Guard:
@@ -20,12 +22,14 @@ class Guard:
 
     def __init__(self, plant: Plant, profile: Profile) -> None:
         self.on_write: Callable[[Targets], None] = lambda _targets: None
-        self.torque_on = False
-        self.fault = ""
+        self.torque_on = False  # as far as commands go; see `torque_doubt`
+        self.cause: reasons.Reason | None = None  # of the fault that is latched
         self.resets = 0
         self.rejected_commands = 0
         self.last_rejection = ""
         self._newest_was_rejected = False
+        self._off_trouble = ""  # why the newest torque-off was not confirmed
+        self._may_hold = False  # torque has been on, and not confirmed off since
         self._plant = plant
         self._joints = profile.joint_names
         self._slots = {joint: slot for slot, joint in enumerate(profile.joint_names)}
@@ -35,7 +39,7 @@ class Guard:
         self.hold = CommandDelay(plant.servo_delay_s, profile.limits.max_delay_s)
         self._falls, self._stiff_in_a_fall = FallDetector(profile.limits), Debounce()
         self._sample: Sample | None = None
-        self._lost_in_a_row = self._without_imu_in_a_row = 0
+        self._lost, self._without_imu = (LossCount(self._limits.lost_reads) for _ in range(2))
         self._issued_ns: deque[int] = deque(maxlen=int(self._limits.max_delay_s * RATE_HZ) + 2)
         self._waiting: deque[tuple[int, Command]] = deque()
         self._answered_ns = -1  # the stamp of the newest command accepted
@@ -47,12 +51,25 @@ class Guard:
         self._written_stiffness = np.zeros(len(self._slots))
 
     @property
+    def fault(self) -> str:
+        return "" if self.cause is None else str(self.cause)
+
+    @fault.setter
+    def fault(self, text: str) -> None:
+        self.cause = reasons.PlantTrouble(text) if text else None
+
+    @property
+    def torque_doubt(self) -> str:
+        """Why the servos may be holding, though `torque_on` is false."""
+        return "" if self.torque_on else self._off_trouble or self._plant.condition.torque_doubt
+
+    @property
     def next_write_ns(self) -> int | None:
         return self._waiting[0][0] if self._waiting else None
 
     @property
     def takes_commands(self) -> bool:
-        return self.torque_on and not self.fault
+        return self.torque_on and self.cause is None
 
     @property
     def is_commanded(self) -> bool:
@@ -62,27 +79,37 @@ class Guard:
         """Note a sample that is about to go out."""
         self._sample = sample
         self._issued_ns.append(sample.stamp_ns)
-        now_s = sample.stamp_ns / NS_PER_S
-        self._lost_in_a_row = 0
-        self._without_imu_in_a_row = 0 if sample.imu else self._without_imu_in_a_row + 1
-        if self.takes_commands and (fault := self._fault_in(sample)):
-            self.fault = fault
-            self._drop_commands()
-            self._landing = LandingDetector(self._limits, now_s)
+        self._lost.note(False)
+        self._without_imu.note(sample.imu is None)
+        if self._off_trouble:
+            self.relax(sample.stamp_ns)
+        if self.takes_commands and (cause := self._fault_in(sample)):
+            self._begin_landing(cause, sample.stamp_ns)
         if self._unanswered_samples is not None:
             self._unanswered_samples += 1
         if self._landing is not None:
-            if self._landing.is_at_rest(sample.imu, now_s):
+            if self._landing.is_at_rest(sample.imu, sample.stamp_ns / NS_PER_S):
                 self.relax(sample.stamp_ns)
             else:
                 self._aim_at_measured(sample, self._servo.soft_stiffness, sample.stamp_ns)
 
     def note_lost_read(self, now_ns: int) -> None:
         """The servos keep their last goal. With no pose to follow there is no soft landing."""
-        self._lost_in_a_row += 1
-        if self.torque_on and self._lost_in_a_row > self._limits.lost_reads:
+        self._lost.note(True)
+        if self.torque_on and self._lost.is_outage:
             loss = self._plant.condition.loss
-            self.fault = self.fault or f"{self._lost_in_a_row} reads lost in a row: {loss}"
+            self.cause = self.cause or reasons.ReadsLost(self._lost.in_a_row, loss)
+            self.relax(now_ns)
+        elif self._off_trouble:
+            self.relax(now_ns)
+
+    def latch(self, cause: reasons.Reason, now_ns: int) -> None:
+        """Take on a fault that was found above us, and land the duck."""
+        if self.takes_commands and self._sample is not None:
+            self._begin_landing(cause, now_ns)
+            self._aim_at_measured(self._sample, self._servo.soft_stiffness, now_ns)
+        elif self.cause is None:
+            self.cause = cause
             self.relax(now_ns)
 
     def submit(self, command: Command, now_ns: int) -> bool:
@@ -95,6 +122,9 @@ class Guard:
         if flaw:
             self.rejected_commands += 1
             self.last_rejection = flaw
+            # Whoever answers a present sample is commanding, however badly. A replay is not.
+            if self._unanswered_samples is None and command.stamp_ns > self._answered_ns:
+                self._unanswered_samples = 0
             return False
         self._answered_ns, self._tilt_deg = command.stamp_ns, command.tilt_deg
         self._unanswered_samples = 0
@@ -122,8 +152,8 @@ class Guard:
             return Reply(False, f"a fault is latched ({self.fault}); call reset first")
         if self.torque_on:
             return Reply(True, "torque is already on")
-        if refusal := self._plant.condition.refusal:
-            return Reply(False, refusal)
+        if refusal := self._plant.condition.refusal or self._flaky_reads():
+            return Reply(False, str(refusal))
         sample = self._sample
         if sample is None or now_ns - sample.stamp_ns > self._limits.sample_silence_s * NS_PER_S:
             return Reply(False, "there is no fresh reading of the joints; check the servos")
@@ -131,17 +161,19 @@ class Guard:
             joint = self._joints[int(np.argmin(within))]
             return Reply(False, f"{joint} reads over half a turn from zero; check its calibration")
         self._aim_at_measured(sample, self._servo.holding_stiffness, now_ns)
+        self._may_hold = True
         try:
             self._plant.set_torque(True)
         except PlantError as error:
             self.fault = str(error)
             self.relax(now_ns)
             return Reply(False, self.fault)
-        self.torque_on = True
+        self.torque_on, self._off_trouble = True, ""
         self._answered_ns = sample.stamp_ns - 1  # commands from before may still be on their way
         return Reply(True, "torque is on")
 
     def relax(self, now_ns: int) -> Reply:
+        """Switch torque off. It is repeated on every tick until the servos confirm it."""
         self._drop_commands()
         self._landing = None
         self._falls, self._stiff_in_a_fall = FallDetector(self._limits), Debounce()
@@ -150,22 +182,27 @@ class Guard:
         try:
             self._plant.set_torque(False)
         except PlantError as error:
+            self._off_trouble = str(error)
+            if self._may_hold:
+                self.cause = self.cause or reasons.OffNotConfirmed(str(error))
             return Reply(False, str(error))
-        finally:
-            self.on_write(Targets(now_ns, self.goals_rad, self.stiffness))
+        self._off_trouble, self._may_hold = "", False
+        self.on_write(Targets(now_ns, self.goals_rad, self.stiffness))
         return Reply(True, "torque is off")
 
     def estop(self, now_ns: int) -> Reply:
-        self.fault = self.fault or "emergency stop"
+        self.cause = self.cause or reasons.EmergencyStop()
         reply = self.relax(now_ns)
         return Reply(True, "torque is off until reset") if reply.success else reply
 
     def reset(self, now_ns: int) -> Reply:
         """Clear a fault, which leaves the torque off."""
-        self.resets += 1
-        cleared, self.fault = self.fault, ""
-        if cleared:
-            self.relax(now_ns)
+        cleared = self.fault
+        if cleared and not self.relax(now_ns).success and self._may_hold:
+            return Reply(
+                False, f"the fault stays until torque is confirmed off: {self._off_trouble}"
+            )
+        self.resets, self.cause = self.resets + 1, None
         if not self.torque_on:
             self._plant.recover()
         return Reply(True, f"cleared: {cleared}" if cleared else "no fault remains")
@@ -175,34 +212,52 @@ class Guard:
         self._issued_ns.clear()
         self._sample = None
 
-    def _fault_in(self, sample: Sample) -> str:
+    def _fault_in(self, sample: Sample) -> reasons.Reason | None:
         condition, limits = self._plant.condition, self._limits
         if condition.fault:
-            return condition.fault
-        if self._needs_imu and self._without_imu_in_a_row > limits.lost_reads:
-            return condition.imu_trouble or "the IMU is silent"
+            return reasons.PlantTrouble(condition.fault)
+        if flaky := self._flaky_reads():
+            return flaky
+        if self._needs_imu and (self._without_imu.is_outage or self._without_imu.is_frequent):
+            trouble = condition.imu_trouble
+            return reasons.PlantTrouble(trouble) if trouble else reasons.ImuSilent()
         if sample.imu is not None:
-            fall = self._falls.verdict(sample.imu, self._tilt_deg)
-            is_stiff = bool(fall) and not self.is_soft(self.stiffness)
-            if self._stiff_in_a_fall.has_lasted(is_stiff, limits.guard_fall_s, sample.stamp_ns):
-                return f"the duck is falling ({fall}), and nothing has softened it"
+            fall = self._falls.fall_in(sample.imu, self._tilt_deg)
+            is_stiff = fall is not None and not self.is_soft(self.stiffness)
+            too_long = self._stiff_in_a_fall.has_lasted(
+                is_stiff, limits.guard_fall_s, sample.stamp_ns
+            )
+            if fall and too_long:
+                return reasons.StiffInAFall(fall)
         # Counted in samples, so that a stall of the plant itself is not blamed on the policy.
-        if (self._unanswered_samples or 0) >= limits.command_silence_s * RATE_HZ:
-            why = f" (last rejection: {self.last_rejection})" * self._newest_was_rejected
-            return f"no valid command for {limits.command_silence_s * 1000:.0f} ms{why}"
-        return ""
+        if (self._unanswered_samples or 0) < limits.command_silence_s * RATE_HZ:
+            return None
+        if self._newest_was_rejected:
+            return reasons.CommandsRejected(limits.command_silence_s * 1000, self.last_rejection)
+        return reasons.CommandsStopped(limits.command_silence_s * 1000)
+
+    def _flaky_reads(self) -> reasons.Reason | None:
+        if not self._lost.is_frequent:
+            return None
+        return reasons.ReadsOftenLost(self._lost.in_window, WINDOW, self._plant.condition.loss)
+
+    def _begin_landing(self, cause: reasons.Reason, now_ns: int) -> None:
+        self.cause, self._landing = cause, LandingDetector(self._limits, now_ns / NS_PER_S)
+        self._drop_commands()
 
     def is_soft(self, stiffness: Array) -> bool:
         return bool(max(stiffness.tolist()) <= self._servo.soft_stiffness)
 
     def _stamp_flaw(self, stamp_ns: int, now_ns: int) -> str:
+        is_new = stamp_ns > self._answered_ns
+        if is_new and now_ns - stamp_ns > self._limits.max_delay_s * NS_PER_S:
+            return (
+                f"it came {(now_ns - stamp_ns) / 1e6:.0f} ms after its sample, and "
+                f"limits.max_delay_s allows {self._limits.max_delay_s * 1000:.0f} ms"
+            )
         if stamp_ns not in self._issued_ns:
             return "its stamp is not that of a recent sample: copy the stamp of joint_states"
-        if stamp_ns <= self._answered_ns:
-            return "that sample or a newer one is already answered"
-        if now_ns - stamp_ns > self._limits.max_delay_s * NS_PER_S:
-            return f"it came {(now_ns - stamp_ns) / 1e6:.0f} ms after its sample"
-        return ""
+        return "" if is_new else "that sample or a newer one is already answered"
 
     def _drop_commands(self) -> None:
         self._waiting.clear()

@@ -89,3 +89,17 @@ class Relayed(Reason):
     @property
     def is_fall(self) -> bool:
         return self.was_a_fall
+
+
+@dataclass(frozen=True)
+class ReadsOftenLost(Reason):
+    words = "{count} of the last {of} reads were lost: {loss}"
+    count: int
+    of: int
+    loss: str
+
+
+@dataclass(frozen=True)
+class OffNotConfirmed(Reason):
+    words = "torque-off is not confirmed: {trouble}"
+    trouble: str

@@ -16,7 +16,8 @@ from microduck_core.config.layers import describe
 from microduck_core.config.profile import Profile
 from microduck_core.errors import InputError
 from microduck_core.plant.types import NS_PER_S, ImuSample, PlantStatus, Reply, Sample, State
-from microduck_core.ros import cdr, messages, names
+from microduck_core.robot.joints import TICK_S
+from microduck_core.ros import cdr, fault_report, messages, names
 from microduck_core.ros.polled_subscription import PolledSubscription
 from microduck_core.ros.runtime import Runtime
 from microduck_core.ros.state_publisher import StatePublisher
@@ -29,6 +30,7 @@ from microduck_policy.loading.policy import load_policy, walk_of_set
 from microduck_policy.loading.store import BUNDLED_NAME
 from microduck_policy.ros.command_subscribers import CommandSubscribers
 from microduck_policy.ros.gait_swap import Gait, GaitSwap
+from microduck_policy.safety.pause import PauseWatch
 from microduck_policy.safety.supervisor import Supervisor
 
 _SILENCE_CHECK_S = 0.025  # over a tick, so that it costs nothing while samples come
@@ -97,10 +99,12 @@ class PolicyNode:
         self._new_battery_v: float | None = None
         self._published_state = ""
         self._mismatch_count = 0
+        self._pauses, self._reported_s = PauseWatch(time.monotonic()), -math.inf
 
         node = runtime.node
         self._commands = node.create_publisher(JointState, names.JOINT_COMMANDS, names.PUBLISH)
         self._state = node.create_publisher(String, names.STATE, names.LATCHED)
+        self._faults = node.create_publisher(DiagnosticStatus, fault_report.TOPIC, names.PUBLISH)
         self._torque = node.create_client(SetBool, names.TORQUE)
         self._imu, self._battery = (
             PolledSubscription(node, Imu, names.IMU, raw=True),
@@ -128,7 +132,7 @@ class PolicyNode:
     def spin(self) -> None:
         while not self._runtime.stop:
             self._runtime.spin_once(_SILENCE_CHECK_S)
-            self._supervisor.note_time(self._now_s())
+            self._supervisor.note_time(self._wake())
             if self._enable_when_ready and self._supervisor.is_ready(self._now_s()):
                 self._enable_at_start()
             self._pass_on_decisions()
@@ -145,12 +149,22 @@ class PolicyNode:
     def _now_s(self) -> float:
         return self._sample_stamp_ns / NS_PER_S if self._lockstep else time.monotonic()
 
+    def _wake(self) -> float:
+        """The time, once the supervisor knows of any pause before it."""
+        now_s = self._now_s()
+        if not self._lockstep and (pause_s := self._pauses.pause_before(now_s)):
+            self._supervisor.note_pause(pause_s, now_s)
+        return now_s
+
     def _request(self, action: Callable[[float], Reply]) -> Reply:
         self._enable_when_ready = False
-        return action(self._now_s())
+        return action(self._wake())
 
     def _pass_on_decisions(self) -> None:
         supervisor, log = self._supervisor, self._runtime.log
+        if (report := supervisor.fault_report) and time.monotonic() > self._reported_s + TICK_S:
+            self._faults.publish(fault_report.to_message(report))
+            self._reported_s = time.monotonic()
         # The answer to a torque request comes as plant_status.
         if supervisor.torque_request is not None and self._torque.service_is_ready():
             self._torque.call_async(SetBool.Request(data=supervisor.torque_request))
@@ -174,6 +188,9 @@ class PolicyNode:
             self._runtime.log.warning_now_and_then("joint_states ignored", error)
             return
         self._sample_stamp_ns, supervisor, recorder = stamp_ns, self._supervisor, self._recorder
+        now_s = self._wake()
+        if not self._pauses.is_fresh(stamp_ns, now_s):
+            return
         sample = Sample(
             stamp_ns,
             readings[0],
@@ -183,7 +200,7 @@ class PolicyNode:
             self._new_battery_v,
         )
         recorder.stage(recording.THINKING)
-        command = supervisor.step(sample, self._now_s())
+        command = supervisor.step(sample, now_s)
         recorder.stage(recording.PUBLISHING)
         if command is not None:
             self._commands.publish(cdr.command_to_publish(command))
@@ -214,6 +231,7 @@ class PolicyNode:
         except ValueError as error:
             self._runtime.log.warning_now_and_then("plant_status ignored", error)
             return
+        self._wake()
         self._supervisor.note_plant(status)
         if status.epoch != self._epoch:
             self._epoch = status.epoch

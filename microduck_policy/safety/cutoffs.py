@@ -13,6 +13,7 @@ from microduck_policy.safety.heat import HeatDetector
 from microduck_policy.safety.runaway import RunawayDetector
 from microduck_policy.safety.stall import StallDetector
 from microduck_policy.safety.state_machine import Event
+from microduck_policy.safety.unheeded import UnheededDetector
 
 
 class Cutoff(NamedTuple):
@@ -26,6 +27,7 @@ CUTOFFS = (
     Cutoff(BalanceDetector, Event.FALL),
     Cutoff(StallDetector, Event.FAULT),
     Cutoff(Freeze, Event.FAULT, only_while_running=True),
+    Cutoff(UnheededDetector, Event.FAULT),
     Cutoff(HeatDetector, Event.STOP),
     Cutoff(BatteryDetector, Event.STOP),
     Cutoff(DelayDetector, Event.STOP, only_while_running=True),

@@ -1,5 +1,6 @@
 """Judging from a sample whether the duck is sound and standing."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from microduck_core.config.limits import Limits
 from microduck_core.plant.types import ImuSample, Sample
 from microduck_core.robot.joints import JOINT_INDEX, JOINTS, Array
+from microduck_core.robot.kinematics import Soles
 from microduck_core.robot.rotations import tilt_deg
 
 _KNEES = [JOINT_INDEX["left_knee"], JOINT_INDEX["right_knee"]]
+_soles = functools.cache(Soles)
 
 
 def flaw_in_reading(sample: Sample, imu: ImuSample) -> str:
@@ -37,7 +40,14 @@ def why_not_standing(positions_rad: Array, imu: ImuSample, home_rad: Array, limi
     """A straight ramp to home would tip a lying or seated duck over."""
     if is_lying(imu, limits):
         return f"the duck is lying down (tilted {tilt_deg(imu.orientation):.0f} degrees)"
-    bend_deg = math.degrees(np.abs(positions_rad[_KNEES] - home_rad[_KNEES]).min())
-    if bend_deg > limits.seated_knee_deg:
-        return f"the duck is seated (knees {bend_deg:.0f} degrees from home)"
+    crouch_rad = home_rad.copy()
+    crouch_rad[_KNEES] += math.radians(limits.seated_knee_deg) * np.array([1, -1])
+    if (height_m := trunk_height_m(positions_rad)) < trunk_height_m(crouch_rad):
+        share = height_m / trunk_height_m(home_rad)
+        return f"the duck is seated (its trunk is at {share:.0%} of its standing height)"
     return ""
+
+
+def trunk_height_m(positions_rad: Array) -> float:
+    """Over the middle of the soles, along the trunk's own axis."""
+    return -float(_soles().points_m(positions_rad)[:, 2].mean())

@@ -115,3 +115,9 @@ class BadReading(Reason):
 class PolicyFailed(Reason):
     words = "{failure}"
     failure: str
+
+
+@dataclass(frozen=True)
+class PolicyStalled(Reason):
+    words = "the policy node did not run for {pause_ms:.0f} ms; check the load on its machine"
+    pause_ms: float

@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
+from microduck_core.config.agreement import Disagreement, disagreement, shared_settings
 from microduck_core.config.profile import Profile
 from microduck_core.plant.types import (
     Command,
     DelayRange,
+    FaultReport,
     ImuSample,
     PlantStatus,
     Reply,
@@ -34,6 +36,7 @@ from microduck_policy.safety.state_machine import STATE_OF, Event, Phase, transi
 from microduck_policy.safety.suitability import refusal_on_hardware
 
 _TORQUE_WAIT_S = 1.0
+_SIMULATOR_PAUSE_S = 1.2  # a second, and the time to get going again
 _Goal = tuple[Array, float]  # positions and stiffness
 
 
@@ -60,7 +63,8 @@ class Supervisor:
         self.torque_request: bool | None = None
         self._profile, self._any_policy = profile, any_policy
         self._servo, self._limits = profile.servo, profile.limits
-        self._watch = Watch(profile)
+        self._watch, self._shared_settings = Watch(profile), shared_settings(profile)
+        self._disagreement: Disagreement | None = None
         self._stamp_ns = self.sound_stamp_ns = -1
         self._plant: PlantStatus | None = None
         self._tick: Tick | None = None  # of the newest sound sample from this plant
@@ -80,13 +84,21 @@ class Supervisor:
     @property
     def explanation(self) -> str:
         """The reason for the state, with any warning."""
-        warning = None if self.stopping_for else self._watch.warning
+        warning = self._torque_warning() or (self._disagreement and self._disagreement.text)
+        warning = warning or (None if self.stopping_for else self._watch.warning)
         return f"{self.cause} (warning: {warning})" if warning else self.reason
 
     @property
     def stopping_for(self) -> str:
         """Why an orderly stop is under way, if one is."""
         return str(self._stop_cause) if self.phase in (Phase.STOPPING, Phase.SINKING) else ""
+
+    @property
+    def fault_report(self) -> FaultReport | None:
+        """A fault that the plant has yet to latch. Send it until its status shows one."""
+        if self.state is not State.FAULT or (plant := self._plant) is None or plant.fault:
+            return None
+        return FaultReport(self.reason, self.cause.is_fall, plant.epoch, plant.resets)
 
     @property
     def controller(self) -> Controller:
@@ -98,7 +110,7 @@ class Supervisor:
 
     @property
     def plant_refusal(self) -> str:
-        return self._plant.refusal if self._plant and not self._plant.torque_on else ""
+        return self._plant.refusal if self._plant and not self._plant.is_powered else ""
 
     @property
     def delay_range(self) -> DelayRange | None:
@@ -116,6 +128,8 @@ class Supervisor:
         if self.state in (State.RAMPING, State.RUNNING):
             self._fire(Event.ENABLE, reasons.Doing(self.skill_runner.doing), now_s)
             return Reply(True, f"already {self.state}")
+        if self._disagreement and self._disagreement.is_unsafe:
+            return Reply(False, self._disagreement.text)
         gait, skills = self.skill_runner.gait, self.skill_runner.skills
         if refusal := self._unsuited(gait, skills.stand) or self.plant_refusal:
             return Reply(False, refusal)
@@ -127,7 +141,7 @@ class Supervisor:
             return Reply(False, f"{why}; stand it up first (in simulation, call sim/reset)")
         self._starts_seated = bool(why)
         self._ramp_s = self._limits.ramp_s if ramp_s is None else ramp_s
-        event = Event.ENABLE if tick.plant.torque_on else Event.ENABLE_UNPOWERED
+        event = Event.ENABLE if tick.plant.is_powered else Event.ENABLE_UNPOWERED
         self._fire(event, reasons.AboutToRise() if why else reasons.MovingHome(), now_s)
         return Reply(
             True, "rising, then running" if why else "ramping to the home pose, then running"
@@ -170,19 +184,20 @@ class Supervisor:
             self.compensation.note_plant(status)
         if self._tick is not None:
             self._tick.plant = status
+        self._disagreement = disagreement(status.shared_settings, self._shared_settings)
         now_s = self._sampled_s  # no phase that a report leads to is timed from it
         if before is None or status.epoch != before.epoch:
             self._tick, self._stamp_ns = None, -1
-            if status.torque_on:
+            if status.is_powered:
                 self._fire(Event.NEW_PLANT_POWERED, reasons.ReadyToEnable(), now_s)
             else:
                 cause = reasons.ReadOnly() if status.read_only else reasons.TorqueIsOff()
                 self._fire(Event.NEW_PLANT, cause, now_s)
         elif status.resets != before.resets and self.state is State.FAULT and not status.fault:
             self._fire(Event.RESET, reasons.WasReset(), now_s)
-        elif not status.torque_on:
+        elif not status.is_powered:
             self._fire(Event.TORQUE_OFF, reasons.SwitchedOff(), now_s)
-        elif not before.torque_on:
+        elif not before.is_powered:
             was_asked = self.phase is Phase.POWERING
             self._fire(Event.TORQUE_ON, self.cause if was_asked else reasons.SwitchedOn(), now_s)
         if status.fault:
@@ -197,8 +212,16 @@ class Supervisor:
         if self.phase is Phase.POWERING and now_s - self._since_s > _TORQUE_WAIT_S:
             self._fire(Event.GIVE_UP, reasons.NoTorque(), now_s)
         if self._silent(now_s):
-            silence = reasons.SamplesStopped(self._limits.sample_silence_s * 1000)
+            silence = reasons.SamplesStopped(self._silence_s * 1000)
             self._fire(Event.BLIND, self.cause if self.state is State.FAULT else silence, now_s)
+
+    def note_pause(self, pause_s: float, now_s: float) -> None:
+        """This process did not run for a while. That says nothing about the sensors."""
+        self._sampled_s += pause_s
+        if self._plant is not None and self._plant.world_pauses:
+            self._since_s += pause_s
+        elif pause_s > self._limits.sample_silence_s:
+            self._fire(Event.FAULT, reasons.PolicyStalled(pause_s * 1000), now_s)
 
     def step(self, sample: Sample, now_s: float) -> Command | None:
         """Answer a sample. None means that there is nothing to write."""
@@ -219,7 +242,7 @@ class Supervisor:
         if plant.read_only:
             goal = None if flaw else self._rehearse(tick, now_s)
         else:
-            goal = self._goal(tick, imu, now_s) if plant.torque_on else None
+            goal = self._goal(tick, imu, now_s) if plant.is_powered else None
         if goal is None:
             return None
         self._sent_rad = np.minimum(np.maximum(goal[0], -TRAVEL_RAD), TRAVEL_RAD)
@@ -348,4 +371,16 @@ class Supervisor:
         return refusal_on_hardware(present, self._profile, self._plant, self._any_policy)
 
     def _silent(self, now_s: float) -> bool:
-        return self._tick is not None and now_s - self._sampled_s > self._limits.sample_silence_s
+        return self._tick is not None and now_s - self._sampled_s > self._silence_s
+
+    @property
+    def _silence_s(self) -> float:
+        is_simulated = self._plant is not None and self._plant.world_pauses
+        return max(self._limits.sample_silence_s, _SIMULATOR_PAUSE_S if is_simulated else 0)
+
+    def _torque_warning(self) -> str:
+        if (plant := self._plant) is None or not plant.torque_on:
+            return ""
+        if plant.torque_doubt:
+            return f"torque may be on: {plant.torque_doubt}"
+        return "torque is not off yet" if self.phase is Phase.RELAXED else ""

@@ -1,0 +1,37 @@
+"""The settings that the plant and the policy node must share, and how two sets differ."""
+
+import functools
+import json
+from typing import NamedTuple
+
+import msgspec
+
+from microduck_core.config.profile import Profile
+
+# A command's stiffness means something else under other values of these.
+_SERVO_KEYS = ("model", "walking_gain", "holding_gain", "soft_gain")
+
+
+class Disagreement(NamedTuple):
+    text: str
+    is_unsafe: bool  # limits may differ: each side keeps to its own
+
+
+def shared_settings(profile: Profile) -> str:
+    values = {f"servo.{key}": getattr(profile.servo, key) for key in _SERVO_KEYS}
+    limits = msgspec.structs.asdict(profile.limits)
+    return json.dumps(values | {f"limits.{key}": value for key, value in limits.items()})
+
+
+@functools.lru_cache(maxsize=4)
+def disagreement(at_plant: str, at_policy: str) -> Disagreement | None:
+    """Of two texts from `shared_settings`. An older plant sends none."""
+    theirs, ours = json.loads(at_plant or "{}"), json.loads(at_policy)
+    if not (keys := [key for key, value in ours.items() if theirs.get(key, value) != value]):
+        return None
+    key, more = keys[0], f", and {len(keys) - 1} more differ" if keys[1:] else ""
+    return Disagreement(
+        f"{key} is {theirs[key]} at the plant and {ours[key]} at the policy node{more}; "
+        "give both sides the same profile",
+        key.startswith("servo."),
+    )
