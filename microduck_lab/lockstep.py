@@ -9,6 +9,7 @@ from microduck_core.plant.command_delay import CommandDelay
 from microduck_core.plant.loop import PlantLoop
 from microduck_core.plant.types import NS_PER_S, Sample
 from microduck_core.robot.joints import POLICY_JOINTS
+from microduck_policy.control.skills import Skills
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.loading.policy import Policy
 from microduck_policy.safety.supervisor import Supervisor
@@ -30,13 +31,15 @@ class LockstepDuck:
         mjcf: Path | None = None,
         seed: int = 0,
         believed_servo_delay_s: float | None = None,  # if the stack does not know the true one
+        skills: Skills | None = None,
     ) -> None:
-        self.supervisor = Supervisor(policy, profile, compensation)
+        self.supervisor = Supervisor(policy, profile, compensation, skills=skills)
         self.plant = SimPlant(profile, mjcf=mjcf, seed=seed)
         home_rad = dict(zip(policy.settings.joints, policy.settings.home_rad, strict=True))
         scatter = np.random.default_rng([seed, 1]).uniform(-1, 1, len(POLICY_JOINTS))
         pose_rad = np.array([home_rad[joint] for joint in POLICY_JOINTS])
-        self.plant.stand_up(pose_rad + scatter * _START_SCATTER_RAD)
+        if profile.simulation.start == "standing":
+            self.plant.stand_up(pose_rad + scatter * _START_SCATTER_RAD)
         self.loop = SimLoop(self.plant, profile, start_ns=0, seed=seed)
         if believed_servo_delay_s is not None:
             self.loop.guard.hold = CommandDelay(believed_servo_delay_s, profile.limits.max_delay_s)

@@ -71,6 +71,7 @@ simulation:
   trunk_shift_m: [0.0, 0.0, 0.0]
   floor_friction: null  # the model's own, which is 1 in ours
   slope_deg: 0.0
+  start: standing
   imu_error_deg: [0.0, 0.0]
   delay_s: 0.0225
   jitter_s: 0

@@ -9,7 +9,7 @@ from microduck_core.config.agreement import shared_settings
 from microduck_core.config.profile import Profile
 from microduck_core.errors import InputError
 from microduck_core.plant.interface import Plant
-from microduck_core.plant.types import Command, FaultReport, PlantStatus, Sample
+from microduck_core.plant.types import NS_PER_S, Command, FaultReport, PlantStatus, Sample
 from microduck_core.robot.imu_trim import ImuTrim
 from microduck_core.robot.joints import JOINTS, TICK_NS
 from microduck_core.safety.guard import Guard
@@ -28,7 +28,7 @@ class PlantLoop:
         self.imu_trim: ImuTrim | None = ImuTrim(*profile.imu.trim_deg)
         self._build, self._shared_settings = profile.build, shared_settings(profile)
         self._epoch = secrets.randbits(48)  # so that a restarted plant is told from this one
-        self._missed_ticks = 0
+        self._missed_ticks = self._withheld_until_ns = 0
 
     @property
     def next_event_ns(self) -> int:
@@ -72,7 +72,12 @@ class PlantLoop:
             self.guard.latch(Relayed(report.text, report.is_fall), now_ns)
 
     def submit(self, command: Command, now_ns: int) -> None:
-        self.guard.submit(command, now_ns)
+        if command.stamp_ns >= self._withheld_until_ns:
+            self.guard.submit(command, now_ns)
+
+    def withhold_commands(self, seconds: float) -> None:
+        """For a test: lose the answers to the samples of the coming `seconds`."""
+        self._withheld_until_ns = self.next_tick_ns + round(seconds * NS_PER_S)
 
     def newest_tick_ns(self, now_ns: int) -> int:
         return now_ns - (now_ns - self.next_tick_ns) % TICK_NS

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Float64, Float64MultiArray, String
 from std_srvs.srv import SetBool
 
 from microduck_core.blackbox import plant_side
@@ -60,6 +60,8 @@ class PlantInterface:
             Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
         )
         node.create_subscription(DiagnosticStatus, fault_report.TOPIC, self._on_fault, names.RECENT)
+        if backend in ("sim", "virtual"):
+            node.create_subscription(Float64, names.SIM_GAP, self._on_gap, names.PUBLISH)
         node.create_service(SetBool, names.TORQUE, self._on_torque)
         self.serve(names.ESTOP, guard.estop)
         self.serve(names.RELAX, guard.relax)
@@ -180,6 +182,10 @@ class PlantInterface:
         except ValueError as error:
             self._runtime.log.warning_now_and_then("fault_report ignored", error)
         self._publish_status()
+
+    def _on_gap(self, seconds: Float64) -> None:
+        if 0 <= seconds.data <= 1e6:
+            self._loop.withhold_commands(seconds.data)
 
     def _on_delay_range(self, message: Float64MultiArray) -> None:
         try:

@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 import serial
-from microduck_bringup.stops import stop_if_frozen
 from std_srvs.srv import SetBool
 
+from microduck_bringup.stops import stop_if_frozen
 from microduck_core.config.profile import load_profile
 from microduck_drivers.link import SerialLink
 from microduck_drivers.servos import Servos
