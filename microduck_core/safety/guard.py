@@ -16,6 +16,8 @@ from microduck_core.safety.falls import Debounce, FallDetector
 from microduck_core.safety.landing import LandingDetector
 from microduck_core.safety.losses import WINDOW, LossCount
 
+_LATE_STAMPS = 2 * RATE_HZ  # kept past their use, to tell a late answer from a foreign one
+
 
 class Guard:
     """Checks commands, holds each until it is due, and latches faults."""
@@ -40,7 +42,9 @@ class Guard:
         self._falls, self._stiff_in_a_fall = FallDetector(profile.limits), Debounce()
         self._sample: Sample | None = None
         self._lost, self._without_imu = (LossCount(self._limits.lost_reads) for _ in range(2))
-        self._issued_ns: deque[int] = deque(maxlen=int(self._limits.max_delay_s * RATE_HZ) + 2)
+        self._issued_ns: deque[int] = deque(
+            maxlen=int(self._limits.max_delay_s * RATE_HZ) + _LATE_STAMPS
+        )
         self._waiting: deque[tuple[int, Command]] = deque()
         self._answered_ns = -1  # the stamp of the newest command accepted
         self._unanswered_samples: int | None = None  # None until somebody commands
@@ -78,7 +82,7 @@ class Guard:
     def observe(self, sample: Sample) -> None:
         """Note a sample that is about to go out."""
         self._sample = sample
-        self._issued_ns.append(sample.stamp_ns)
+        self._issued_ns.appendleft(sample.stamp_ns)
         self._lost.note(False)
         self._without_imu.note(sample.imu is None)
         if self._off_trouble:
@@ -122,8 +126,9 @@ class Guard:
         if flaw:
             self.rejected_commands += 1
             self.last_rejection = flaw
-            # Whoever answers a present sample is commanding, however badly. A replay is not.
-            if self._unanswered_samples is None and command.stamp_ns > self._answered_ns:
+            # Whoever answers our samples is commanding, however badly. A replay is not.
+            is_ours = command.stamp_ns > self._answered_ns and command.stamp_ns in self._issued_ns
+            if is_ours and self._unanswered_samples is None:
                 self._unanswered_samples = 0
             return False
         self._answered_ns, self._tilt_deg = command.stamp_ns, command.tilt_deg
@@ -249,15 +254,16 @@ class Guard:
         return bool(max(stiffness.tolist()) <= self._servo.soft_stiffness)
 
     def _stamp_flaw(self, stamp_ns: int, now_ns: int) -> str:
-        is_new = stamp_ns > self._answered_ns
-        if is_new and now_ns - stamp_ns > self._limits.max_delay_s * NS_PER_S:
+        if stamp_ns not in self._issued_ns:
+            return "its stamp is not that of a recent sample: copy the stamp of joint_states"
+        if stamp_ns <= self._answered_ns:
+            return "that sample or a newer one is already answered"
+        if now_ns - stamp_ns > self._limits.max_delay_s * NS_PER_S:
             return (
                 f"it came {(now_ns - stamp_ns) / 1e6:.0f} ms after its sample, and "
                 f"limits.max_delay_s allows {self._limits.max_delay_s * 1000:.0f} ms"
             )
-        if stamp_ns not in self._issued_ns:
-            return "its stamp is not that of a recent sample: copy the stamp of joint_states"
-        return "" if is_new else "that sample or a newer one is already answered"
+        return ""
 
     def _drop_commands(self) -> None:
         self._waiting.clear()

@@ -85,7 +85,8 @@ class Supervisor:
     def explanation(self) -> str:
         """The reason for the state, with any warning."""
         warning = self._torque_warning() or (self._disagreement and self._disagreement.text)
-        warning = warning or (None if self.stopping_for else self._watch.warning)
+        if not (warning or self.stopping_for):
+            warning = str(self._watch.warning or "")
         return f"{self.cause} (warning: {warning})" if warning else self.reason
 
     @property
