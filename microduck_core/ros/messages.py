@@ -4,6 +4,7 @@ rclpy serialises an int or a numpy scalar in a float field as garbage, so every 
 written here is a Python float.
 """
 
+import json
 import math
 from array import array
 from typing import Any
@@ -143,9 +144,9 @@ def command_from_message(message: JointState) -> Command:
 
 
 def status_to_message(status: PlantStatus) -> DiagnosticStatus:
-    torque = "on" if status.torque_on else "off"
     values = {
-        "torque": torque,
+        "torque": status.torque,
+        "torque_doubt": status.torque_doubt,
         "fault": status.fault,
         "refusal": status.refusal,
         "robot": status.robot,
@@ -162,11 +163,15 @@ def status_to_message(status: PlantStatus) -> DiagnosticStatus:
         "last_rejection": status.last_rejection,
         "resets": str(status.resets),
         "epoch": str(status.epoch),
+        "fault_is_fall": str(status.fault_is_fall).lower(),
+        "commanded": "" if status.commanded is None else str(status.commanded).lower(),
+        "world_pauses": str(status.world_pauses).lower(),
+        "shared_settings": status.shared_settings,
     }
     return DiagnosticStatus(
         level=DiagnosticStatus.ERROR if status.fault else DiagnosticStatus.OK,
         name="plant",
-        message=status.fault or f"torque {torque}",
+        message=status.fault or f"torque {status.torque}",
         hardware_id=status.backend,
         values=[KeyValue(key=key, value=value) for key, value in values.items()],
     )
@@ -181,8 +186,10 @@ def status_from_message(message: DiagnosticStatus) -> PlantStatus:
             raise ValueError(f"{key} is {values[key]}")
         return float(values[key]) if values.get(key) else None
 
+    if not isinstance(json.loads(values.get("shared_settings") or "{}"), dict):
+        raise ValueError("shared_settings is not a JSON object")
     return PlantStatus(
-        torque_on=values.get("torque") == "on",
+        torque_on=values.get("torque") in ("on", "unknown"),
         fault=values.get("fault", ""),
         resets=int(values.get("resets", 0)),
         epoch=int(values.get("epoch", 0)),
@@ -199,6 +206,11 @@ def status_from_message(message: DiagnosticStatus) -> PlantStatus:
         backend=message.hardware_id,
         robot=values.get("robot", ""),
         read_only=values.get("read_only") == "true",
+        fault_is_fall=values.get("fault_is_fall") == "true",
+        torque_doubt=values.get("torque_doubt", ""),
+        commanded=values["commanded"] == "true" if values.get("commanded") else None,
+        world_pauses=values.get("world_pauses") == "true",
+        shared_settings=values.get("shared_settings", ""),
     )
 
 
