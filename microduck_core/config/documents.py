@@ -129,6 +129,17 @@ def read_document(path: Path) -> Document:
     return document
 
 
+def parse_value(text: str, origin: str) -> Any:
+    """One value from the command line, read as it would be in a YAML file."""
+    try:
+        return yaml.load(text, _Loader)
+    except (_TooMuch, ValueError, TypeError, OverflowError, yaml.YAMLError) as error:
+        raise InputError(
+            f"{origin} is '{shortened(text)}', which is not YAML. Write it as in a settings file, "
+            "like 3, true or [0, 1]."
+        ) from error
+
+
 def without_format_version(document: Document, origin: object, newest: int) -> Document:
     """Check a document's version and return the rest. One with no version is version 1."""
     version = document.get("format_version", 1)
