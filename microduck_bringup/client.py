@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -34,6 +35,7 @@ SERVICES = (
     names.SIM_RESET,
 )
 _ASK_AGAIN_S = 1.0
+_STALE_S = 1.5  # a plant reports twice a second
 _SETTLING_S = 0.3  # for the other side to find us too
 
 
@@ -51,6 +53,7 @@ class DuckClient:
         self.battery_v: float | None = None
         self._state: tuple[str, str] | None = None
         self._plant: PlantStatus | None = None
+        self._plant_heard_s = 0.0
         node = runtime.node
         node.create_subscription(String, names.STATE, self._on_state, names.LATCHED)
         node.create_subscription(
@@ -73,7 +76,12 @@ class DuckClient:
 
     @property
     def plant(self) -> PlantStatus | None:
-        return self._plant if self.runtime.node.count_publishers(names.PLANT_STATUS) else None
+        """The newest status. Once the plant has fallen silent, its torque is unknown."""
+        if self._plant is None or not self.runtime.node.count_publishers(names.PLANT_STATUS):
+            return None
+        if time.monotonic() - self._plant_heard_s > _STALE_S:
+            return replace(self._plant, torque_on=True, torque_doubt="the plant has fallen silent")
+        return self._plant
 
     def wait_for(self, condition: Callable[[], object], timeout_s: float) -> bool:
         deadline_s = time.monotonic() + timeout_s
@@ -141,6 +149,7 @@ class DuckClient:
 
     def _on_plant(self, message: DiagnosticStatus) -> None:
         self._plant = messages.status_from_message(message)
+        self._plant_heard_s = time.monotonic()
 
     def _on_battery(self, message: BatteryState) -> None:
         self.battery_v = message.voltage

@@ -10,7 +10,9 @@ def status_report(client: DuckClient) -> dict[str, Any]:
     report: dict[str, Any] = {"state": state, "reason": reason, "plant": None}
     if (plant := client.plant) is not None:
         report["plant"] = {
-            "torque_on": plant.torque_on,
+            "torque_on": plant.torque_on,  # also while it may be on
+            "torque": plant.torque,
+            "torque_doubt": plant.torque_doubt or None,
             "fault": plant.fault or None,
             "backend": plant.backend,
             "refusal": plant.refusal or None,
@@ -38,9 +40,12 @@ def status_lines(report: dict[str, Any]) -> list[str]:
     state = f"{report['state']}: {report['reason']}" if report["state"] else "no policy node found"
     rows = {"state": state}
     if (plant := report["plant"]) is None:
-        rows["plant"] = "not found; start one with `microduck up`"
+        rows["torque"] = "unknown"
+        rows["plant"] = "does not answer; if none is running, start one with `microduck up`"
     else:
-        rows["torque"] = "on" if plant["torque_on"] else "off"
+        rows["torque"] = plant["torque"]
+        if plant["torque_doubt"]:
+            rows["torque"] += f": {plant['torque_doubt']}"
         rows["fault"] = plant["fault"] or "none in the plant"
         if plant["refusal"] and not plant["torque_on"]:
             rows["torque"] += f"; it would be refused: {plant['refusal']}"

@@ -85,11 +85,14 @@ def stop_at_port(
             return Reply(True, "; ".join(["torque is off", *remarks]))
 
 
+def domain_id() -> int:
+    """No plant has a domain that is not a number. ROS says so when it is tried next."""
+    text = os.environ.get("ROS_DOMAIN_ID") or "0"
+    return int(text) if text.isdecimal() else -1
+
+
 def _line_in(namespace: str) -> str:
-    domain_id = os.environ.get("ROS_DOMAIN_ID") or "0"
-    # No plant has a domain that is not a number. ROS says so when it is tried next.
-    number = int(domain_id) if domain_id.isdecimal() else -1
-    return stop_line.line_name(number, checked_namespace(namespace))
+    return stop_line.line_name(domain_id(), checked_namespace(namespace))
 
 
 def _ask(line: str, request: str) -> Reply | None:

@@ -88,7 +88,7 @@ def _status(arguments: argparse.Namespace) -> int:
 
     with connect("status", arguments.namespace, arguments.network) as client:
         if not client.wait_for(lambda: client.state or client.plant, arguments.timeout):
-            raise client.absent("found no duck")
+            raise client.absent("the torque is unknown: found no duck")
         client.wait_for(
             lambda: client.state and client.plant and client.battery_v, _STRAGGLER_WAIT_S
         )
@@ -107,7 +107,7 @@ def _stop(service: str, arguments: argparse.Namespace) -> int:
     except Exception as error:  # whatever went wrong, the owner must hear about the torque
         is_off, message, failure_status = False, f"{type(error).__name__}: {error}.", 1
     if is_off:
-        line = f"confirmed: {message}"
+        line = f"{message}\nThe servos have confirmed it."
     else:
         line = f"torque is NOT confirmed off: {message.removesuffix('.')}.\n"
         if arguments.port is None:

@@ -7,14 +7,19 @@ import resource
 import signal
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
 import serial
 from std_srvs.srv import SetBool
 
+from microduck_bringup.client import DuckClient
+from microduck_bringup.status import status_lines, status_report
 from microduck_bringup.stops import stop_if_frozen
 from microduck_core.config.profile import load_profile
+from microduck_core.plant.types import PlantStatus
+from microduck_core.ros.messages import status_to_message
 from microduck_drivers.link import SerialLink
 from microduck_drivers.servos import Servos
 from microduck_sim.virtual.control import send_fault
@@ -54,7 +59,7 @@ def test_a_frozen_driver_is_stopped_and_stays_stopped_and_a_hung_one_is_killed(
 
     def command(*words):
         done = microduck(*words, preexec_fn=no_room)
-        assert (done.returncode, done.stdout[:24]) == (0, "confirmed: torque is off"), done.stderr
+        assert (done.returncode, "have confirmed it" in done.stdout) == (0, True), done.stderr
         os.killpg(process.pid, signal.SIGCONT)
 
     for stop, fault in (
@@ -82,6 +87,7 @@ def test_a_frozen_driver_is_stopped_and_stays_stopped_and_a_hung_one_is_killed(
         pytest.skip("the rest needs ptrace, to hold the driver as a debugger would")
     os.waitpid(driver.pid, 0)
     assert torques("hd1910", port) == {1}
+    assert "torque   unknown" in microduck("status").stdout
     done = microduck("estop")
     assert (done.returncode, "did not answer, and was killed" in done.stdout) == (0, True), done
     os.waitpid(driver.pid, 0)
@@ -153,3 +159,20 @@ def test_up_walks_and_sweeps_up_after_a_killed_driver_with_nothing_writable(
         finally:
             up.terminate()
     assert torques("official", port) == {0}
+
+
+def test_status_calls_torque_unknown_when_it_is_in_doubt_or_the_news_is_old(monkeypatch):
+    runtime = mock.Mock()
+    client = DuckClient(runtime)
+    hear = next(call.args[2] for call in runtime.node.mock_calls if "plant_status" in call.args)
+
+    def torque_after(status):
+        if status:
+            hear(status_to_message(status))
+        return status_lines(status_report(client))[1].split(maxsplit=1)[1]
+
+    assert torque_after(None) == "unknown"
+    assert torque_after(PlantStatus(True, torque_doubt="no adapter")) == "unknown: no adapter"
+    assert torque_after(PlantStatus(False)) == "off"
+    monkeypatch.setattr("microduck_bringup.client._STALE_S", -1)
+    assert torque_after(None) == "unknown: the plant has fallen silent"
