@@ -14,6 +14,7 @@ class ImuSample:
     stamp_ns: int
     orientation: Array
     gyro_rad_s: Array
+    acceleration_m_s2: Array | None = None  # upwards at rest; control does not read it
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,8 @@ class ImuTrim:
         if not any(self._in_force_deg):
             return imu
         orientation, gyro_rad_s = multiply(imu.orientation, self._back), self._turn @ imu.gyro_rad_s
-        return ImuSample(imu.stamp_ns, orientation, gyro_rad_s)
+        felt = None if imu.acceleration_m_s2 is None else self._turn @ imu.acceleration_m_s2
+        return ImuSample(imu.stamp_ns, orientation, gyro_rad_s, felt)
 
     def _set(self, roll_deg: float, pitch_deg: float) -> None:
         self._in_force_deg = (roll_deg, pitch_deg)
