@@ -157,8 +157,8 @@ class Guard:
             return Reply(False, f"a fault is latched ({self.fault}); call reset first")
         if self.torque_on:
             return Reply(True, "torque is already on")
-        if refusal := self._plant.condition.refusal or self._flaky_reads():
-            return Reply(False, str(refusal))
+        if refusal := self._plant.condition.refusal:
+            return Reply(False, refusal)
         sample = self._sample
         if sample is None or now_ns - sample.stamp_ns > self._limits.sample_silence_s * NS_PER_S:
             return Reply(False, "there is no fresh reading of the joints; check the servos")
@@ -174,6 +174,8 @@ class Guard:
             self.relax(now_ns)
             return Reply(False, self.fault)
         self.torque_on, self._off_trouble = True, ""
+        self._lost.forget_window()  # an IMU that was still starting is no flaky one
+        self._without_imu.forget_window()
         self._answered_ns = sample.stamp_ns - 1  # commands from before may still be on their way
         return Reply(True, "torque is on")
 
@@ -221,8 +223,8 @@ class Guard:
         condition, limits = self._plant.condition, self._limits
         if condition.fault:
             return reasons.PlantTrouble(condition.fault)
-        if flaky := self._flaky_reads():
-            return flaky
+        if self._lost.is_frequent:
+            return reasons.ReadsOftenLost(self._lost.in_window, WINDOW, condition.loss)
         if self._needs_imu and (self._without_imu.is_outage or self._without_imu.is_frequent):
             trouble = condition.imu_trouble
             return reasons.PlantTrouble(trouble) if trouble else reasons.ImuSilent()
@@ -240,11 +242,6 @@ class Guard:
         if self._newest_was_rejected:
             return reasons.CommandsRejected(limits.command_silence_s * 1000, self.last_rejection)
         return reasons.CommandsStopped(limits.command_silence_s * 1000)
-
-    def _flaky_reads(self) -> reasons.Reason | None:
-        if not self._lost.is_frequent:
-            return None
-        return reasons.ReadsOftenLost(self._lost.in_window, WINDOW, self._plant.condition.loss)
 
     def _begin_landing(self, cause: reasons.Reason, now_ns: int) -> None:
         self.cause, self._landing = cause, LandingDetector(self._limits, now_ns / NS_PER_S)

@@ -18,6 +18,9 @@ class LossCount:
         self.in_a_row = self.in_a_row + 1 if is_lost else 0
         self._recent.append(is_lost)
 
+    def forget_window(self) -> None:
+        self._recent.clear()
+
     @property
     def in_window(self) -> int:
         return self._recent.count(True)
