@@ -37,13 +37,13 @@ _STREAMS = {
     DiagnosticArray: (names.DIAGNOSTICS,),
     Clock: (names.CLOCK,),
 }
-if TFMessage is not None:
-    _STREAMS[TFMessage] = (names.TF,)
 _LATCHED = {
     String: (names.STATE, names.PLANT_SETTINGS, names.POLICY_SETTINGS, names.ROBOT_DESCRIPTION),
     DiagnosticStatus: (names.PLANT_STATUS,),
     Float64MultiArray: (names.DELAY_RANGE,),
 }
+if TFMessage is not None:
+    _STREAMS[TFMessage], _LATCHED[TFMessage] = (names.TF,), (names.TF_STATIC,)
 # Best effort asks nothing of the robot's nodes, and the depth rides out a slow card.
 _PATIENT = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 _RESERVE_BYTES = 20_000_000  # for the black box, and for closing the bag

@@ -6,15 +6,17 @@ exact layouts that we publish are packed directly, and any other goes the usual 
 
 import struct
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Imu, JointState
 
+from microduck_core.config.simulation import Noise
 from microduck_core.plant.types import NS_PER_S, Command, ImuSample, Sample, Targets
+from microduck_core.robot.frames import IMU_FRAME
 from microduck_core.robot.joints import JOINTS, Array
 from microduck_core.ros import messages
-from microduck_core.ros.names import TRUNK_FRAME
 
 _LITTLE_ENDIAN = b"\0\1\0\0"
 _STAMP = struct.Struct("<4siI")
@@ -22,20 +24,31 @@ _COUNT = len(JOINTS)
 
 
 def _after_the_stamp(frame: str, names: Sequence[str] | None) -> bytes:
-    """Up to the first double. CDR aligns each number to its size, from the stamp on."""
+    return _up_to_a_double((frame,) if names is None else (frame, len(names), *names, len(names)))
+
+
+@cache
+def _up_to_a_double(items: tuple[int | str, ...], offset: int = 0) -> bytes:
+    """Counts and strings. CDR aligns each number to its size, from the first field on."""
     data = b""
-    counted: list[int | str] = [] if names is None else [len(names), *names, len(names)]
-    for item in (frame, *counted):
+    for item in items:
         data += bytes(-len(data) % 4)
         text = b"" if isinstance(item, int) else str(item).encode() + b"\0"
         data += struct.pack("<I", item if isinstance(item, int) else len(text)) + text
-    return data + bytes(-len(data) % 8)
+    return data + bytes(-(offset + len(data)) % 8)
 
 
-_JOINTS_HEAD, _IMU_HEAD = _after_the_stamp("", JOINTS), _after_the_stamp(TRUNK_FRAME, None)
+_JOINTS_HEAD, _IMU_HEAD = _after_the_stamp("", JOINTS), _after_the_stamp(IMU_FRAME, None)
 _SAMPLE = struct.Struct(f"<{_COUNT}dI4x{_COUNT}dI4x{_COUNT}d")
 _COMMAND = struct.Struct(f"<{_COUNT}dII{_COUNT}d")  # with no velocities
-_IMU = struct.Struct("<4d72x3d96xd64x")
+_IMU = struct.Struct("<4d72x3d168x")
+_IMU_AND_VARIANCES = struct.Struct("<4d{0}3d{0}3d{0}".format("d24xd24xd"))
+_POSE = struct.Struct("<7d")
+_ACCELERATION_VARIANCE = 0.1**2  # assumed, in (m/s²)²
+_ABSENT = (0.0, 0.0, 0.0, -1.0, 0.0, 0.0)  # REP 145's mark, in the covariance
+
+# Parent, child, position in m, and orientation as w, x, y, z.
+Transform = tuple[str, str, Sequence[float], Sequence[float]]
 
 
 def _stamped(stamp_ns: int, head: bytes, numbers: bytes) -> bytes:
@@ -93,10 +106,18 @@ def command_in(data: bytes) -> Command:
     return Command(stamp_ns, JOINTS, row[:_COUNT], row[-_COUNT:])
 
 
-def imu_bytes(imu: ImuSample) -> bytes:
+def imu_bytes(imu: ImuSample, noise: Noise | None = None) -> bytes:
+    """Without the noise, the covariances are zeros, which means unknown."""
     w, x, y, z = imu.orientation.tolist()
-    # The -1 marks the acceleration as absent: the robot's IMU board sends none on the tick.
-    return _stamped(imu.stamp_ns, _IMU_HEAD, _IMU.pack(x, y, z, w, *imu.gyro_rad_s.tolist(), -1.0))
+    # The noise is uniform, and given by its half-width.
+    turn, gyro = (noise.tilt_rad**2 / 3, noise.gyro_rad_s**2 / 3) if noise else (0.0, 0.0)
+    acceleration: Sequence[float] = _ABSENT
+    if imu.acceleration_m_s2 is not None:
+        acceleration = (*imu.acceleration_m_s2.tolist(), *(_ACCELERATION_VARIANCE,) * 3)
+    numbers = _IMU_AND_VARIANCES.pack(
+        *(x, y, z, w, turn, turn, turn), *imu.gyro_rad_s.tolist(), gyro, gyro, gyro, *acceleration
+    )
+    return _stamped(imu.stamp_ns, _IMU_HEAD, numbers)
 
 
 def imu_in(data: bytes) -> ImuSample:
@@ -104,3 +125,13 @@ def imu_in(data: bytes) -> ImuSample:
     if not numbers:
         return messages.imu_from_message(deserialize_message(data, Imu))
     return ImuSample(stamp_ns, np.array((numbers[3], *numbers[:3])), np.array(numbers[4:7]))
+
+
+def tf_bytes(stamp_ns: int, transforms: Sequence[Transform]) -> bytes:
+    stamp = struct.pack("<iI", *divmod(stamp_ns, NS_PER_S))
+    parts, offset = [_LITTLE_ENDIAN, struct.pack("<I", len(transforms))], 4
+    for parent, child, position_m, (w, x, y, z) in transforms:
+        frames = _up_to_a_double((parent, child), offset)
+        parts += (stamp, frames, _POSE.pack(*position_m, x, y, z, w))
+        offset = 0  # each ends on a double
+    return b"".join(parts)

@@ -26,11 +26,13 @@ from microduck_core.plant.types import (
     Sample,
     State,
 )
+from microduck_core.robot.frames import BASE_FRAME
 from microduck_core.robot.joints import JOINTS, Array
 from microduck_core.robot.rotations import to_matrix
-from microduck_core.ros.names import TRUNK_FRAME
 
-_TILT_WORD = "tilt_"
+TILT_NAME = "trunk_tilt"  # in a command, beside the joints: the two then cannot arrive apart
+_TILT_WORD = "tilt_"  # release 0.1.0 put it in the frame_id, in degrees
+_EXACT = np.eye(6).ravel() * 1e-9  # filters take zeros for unknown
 _DELAY_KEYS = ("delay_s", "delay_spread_s", "delay_worst_s")
 
 
@@ -100,8 +102,10 @@ def odometry_to_message(
     orientation: Array,
     world_velocity_m_s: Array,
     gyro_rad_s: Array,
+    covariances: tuple[Array, Array] = (_EXACT, _EXACT),  # of the pose, and of the twist
 ) -> Odometry:
-    message = Odometry(child_frame_id=TRUNK_FRAME)
+    message = Odometry(child_frame_id=BASE_FRAME)
+    message.pose.covariance, message.twist.covariance = covariances
     message.header.frame_id = frame
     set_stamp(message.header.stamp, time_ns)
     set_xyz(message.pose.pose.position, position_m)
@@ -125,21 +129,28 @@ def command_to_message(command: Command) -> JointState:
         command.stamp_ns, command.joints, command.positions_rad, command.stiffness
     )
     if command.tilt_deg:
-        message.header.frame_id = f"{_TILT_WORD}{math.ceil(command.tilt_deg)}"
+        message.name.append(TILT_NAME)
+        message.position.append(math.radians(command.tilt_deg))
+        message.effort.append(0.0)
     return message
 
 
 def command_from_message(message: JointState) -> Command:
     """No effort means the walking gain. The guard judges everything else."""
-    stiffness = np.array(message.effort) if len(message.effort) else np.ones(len(message.name))
+    names, positions = list(message.name), list(message.position)
+    stiffness = list(message.effort) or [1.0] * len(names)
     word, _, degrees = message.header.frame_id.rpartition("_")
-    tilts = f"{word}_" == _TILT_WORD and degrees.isdecimal()
+    tilt_deg = float(degrees) if f"{word}_" == _TILT_WORD and degrees.isdecimal() else 0.0
+    if TILT_NAME in names and len(names) == len(positions) == len(stiffness):
+        index = names.index(TILT_NAME)
+        tilt_deg = round(math.degrees(positions.pop(index)), 9)
+        del names[index], stiffness[index]
     return Command(
         stamp_ns(message.header.stamp),
-        tuple(message.name),
-        np.array(message.position),
-        stiffness,
-        min(float(degrees), 180) if tilts else 0.0,
+        tuple(names),
+        np.array(positions),
+        np.array(stiffness),
+        min(tilt_deg, 180) if tilt_deg > 0 else 0.0,  # which NaN is not
     )
 
 

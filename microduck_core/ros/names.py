@@ -14,6 +14,8 @@ RESET = "reset"
 TORQUE = "torque"
 SIM_RESET = "sim/reset"
 
+TF_STATIC = "tf_static"
+
 TRUNK_FRAME = "trunk"
 ODOM_FRAME = "odom"
 WORLD_FRAME = "world"

@@ -1,6 +1,8 @@
 """What RViz and navigation need of a robot: its description, its odometry and its transforms."""
 
+import math
 from collections import deque
+from functools import cache
 
 import numpy as np
 from geometry_msgs.msg import TransformStamped
@@ -9,11 +11,13 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from microduck_core.plant.types import Sample
-from microduck_core.robot.description import load_body
-from microduck_core.robot.kinematics import orientation_in_parent
+from microduck_core.robot.description import Link, load_body
+from microduck_core.robot.frames import BASE_FRAME, FIXED_FRAMES
+from microduck_core.robot.joints import JOINT_INDEX
 from microduck_core.robot.odometry import Odometry
+from microduck_core.robot.rotations import product
 from microduck_core.robot.urdf import urdf_text
-from microduck_core.ros import messages, names
+from microduck_core.ros import cdr, messages, names
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -25,60 +29,108 @@ _AT_A_TIME = 10
 # Rough, for filters that refuse zeros: x, y, z, and then the angles.
 _POSE_VARIANCES = np.diag([0.01, 0.01, 1e-5, 1e-4, 1e-4, 1e-3]).ravel()
 _TWIST_VARIANCES = np.diag([1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-3]).ravel()
+FIXED: list[cdr.Transform] = [
+    (*pair, (0.0, 0.0, 0.0), (1.0, 0.0, 0.0, 0.0)) for pair in FIXED_FRAMES
+]
 
 
 class StatePublisher:
     """It keeps count of the way all the time, and builds messages only for listeners."""
 
     def __init__(self, node: Node) -> None:
-        self._odometry = Odometry()
+        self._odometry, self._epoch = Odometry(), 0
         self._uncounted: deque[Sample] = deque()
         self._description = node.create_publisher(String, names.ROBOT_DESCRIPTION, names.LATCHED)
         self._description.publish(String(data=urdf_text()))
         self._odom = node.create_publisher(OdometryMessage, names.ODOM, names.PUBLISH)
         self._tf = TFMessage and node.create_publisher(TFMessage, names.TF, names.PUBLISH)
+        if TFMessage:
+            self._tf_static = node.create_publisher(TFMessage, names.TF_STATIC, names.LATCHED)
+            self._tf_static.publish(cdr.tf_bytes(node.get_clock().now().nanoseconds, FIXED))
 
     def start_afresh(self) -> None:
         self._uncounted.clear()
         self._odometry.reset()
 
-    def publish(self, sample: Sample) -> None:
-        """On every second sample. They must be finite."""
-        if sample.imu is None:
-            return
+    def publish(self, sample: Sample, epoch: int = 0) -> None:
+        """On every second sample. A new epoch of the plant starts the odometry afresh."""
+        if epoch != self._epoch:
+            self._epoch = epoch
+            self.start_afresh()
         self._uncounted.append(sample)
         if len(self._uncounted) % 2:
             return
-        has_listener = self._odom.get_subscription_count()
-        has_tf_listener = self._tf and self._tf.get_subscription_count()
+        is_heard = self._odom.get_subscription_count() or self._has_tf_listener()
         # Several in a row cost little more than one, which finds the caches cold.
-        if not (has_listener or has_tf_listener or len(self._uncounted) >= _AT_A_TIME):
+        if not (is_heard or len(self._uncounted) >= _AT_A_TIME):
             return
-        odometry = self._odometry
         while self._uncounted:
-            odometry.update(self._uncounted.popleft())
-        if has_listener:
-            motion = (odometry.position_m, odometry.orientation, odometry.world_velocity_m_s)
+            if is_sound := _is_sound(each := self._uncounted.popleft()):
+                self._odometry.update(each)
+        if is_heard and is_sound:
+            self.publish_at(self._odometry, sample)
+
+    def publish_at(self, odometry: Odometry, sample: Sample) -> None:
+        """Without an IMU, the links still hang from base_link."""
+        if sample.imu is not None and self._odom.get_subscription_count():
             message = messages.odometry_to_message(
-                sample.stamp_ns, names.ODOM_FRAME, *motion, sample.imu.gyro_rad_s
+                sample.stamp_ns,
+                names.ODOM_FRAME,
+                odometry.position_m,
+                odometry.orientation,
+                odometry.world_velocity_m_s,
+                sample.imu.gyro_rad_s,
+                (_POSE_VARIANCES, _TWIST_VARIANCES),
             )
-            message.pose.covariance, message.twist.covariance = _POSE_VARIANCES, _TWIST_VARIANCES
             self._odom.publish(message)
-        if has_tf_listener:
-            self._tf.publish(TFMessage(transforms=transforms(odometry, sample)))
+        if self._has_tf_listener():
+            self._tf.publish(cdr.tf_bytes(sample.stamp_ns, moving_transforms(odometry, sample)))
+
+    def _has_tf_listener(self) -> bool:
+        return bool(self._tf and self._tf.get_subscription_count())
+
+
+def _is_sound(sample: Sample) -> bool:
+    turn = sample.imu.orientation.tolist() if sample.imu else ()
+    return math.isfinite(sum(sample.positions_rad.tolist()) + sum(turn))
+
+
+@cache
+def _hinges() -> list[tuple[str, Link, int, list[float]]]:
+    """Each hinged link's parent, the link, its joint's index, and its unit orientation at zero."""
+    return [
+        (
+            link.parent,
+            link,
+            JOINT_INDEX[link.hinge.name],
+            [part / math.hypot(*link.orientation) for part in link.orientation],
+        )
+        for link in load_body().links
+        if link.parent and link.hinge
+    ]
+
+
+def moving_transforms(odometry: Odometry, sample: Sample) -> list[cdr.Transform]:
+    found: list[cdr.Transform] = []
+    if sample.imu is not None:
+        pose = odometry.position_m.tolist(), odometry.orientation.tolist()
+        found.append((names.ODOM_FRAME, BASE_FRAME, *pose))
+    halves_rad = (sample.positions_rad / 2).tolist()
+    for parent, link, index, mount in _hinges():
+        turn = math.cos(halves_rad[index]), 0.0, 0.0, math.sin(halves_rad[index])
+        found.append((parent, link.name, link.position_m, product(mount, turn)))
+    return found
 
 
 def transforms(odometry: Odometry, sample: Sample) -> list[TransformStamped]:
-    found = []
-    for link in load_body().links:
-        message = TransformStamped(child_frame_id=link.name)
-        message.header.frame_id = link.parent or names.ODOM_FRAME
+    """The whole tree, with each parent before its children."""
+    moving, found = moving_transforms(odometry, sample), []
+    roots = len(moving) - len(_hinges())
+    for parent, child, position_m, orientation in (*moving[:roots], *FIXED, *moving[roots:]):
+        message = TransformStamped(child_frame_id=child)
+        message.header.frame_id = parent
         messages.set_stamp(message.header.stamp, sample.stamp_ns)
-        position_m, orientation = odometry.position_m, odometry.orientation
-        if link.parent:
-            position_m = np.array(link.position_m)
-            orientation = orientation_in_parent(link, sample.positions_rad)
-        messages.set_xyz(message.transform.translation, position_m)
-        messages.set_wxyz(message.transform.rotation, orientation)
+        messages.set_xyz(message.transform.translation, np.array(position_m, float))
+        messages.set_wxyz(message.transform.rotation, np.array(orientation, float))
         found.append(message)
     return found

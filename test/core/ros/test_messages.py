@@ -94,8 +94,8 @@ def test_our_own_packing_and_rclpys_read_each_other():
         )
 
     imu = deserialize_message(cdr.imu_bytes(SAMPLE.imu), Imu)
-    assert (imu.header.frame_id, imu.linear_acceleration_covariance[0]) == ("trunk", -1)
-    imu.header.frame_id = "imu_link"
+    assert (imu.header.frame_id, imu.linear_acceleration_covariance[0]) == ("imu_link", -1)
+    imu.header.frame_id = "trunk"
     for found in map(cdr.imu_in, (cdr.imu_bytes(SAMPLE.imu), serialize_message(imu))):
         assert np.array_equal(found.orientation, SAMPLE.imu.orientation)
         assert np.array_equal(found.gyro_rad_s, SAMPLE.imu.gyro_rad_s)
@@ -106,3 +106,37 @@ def test_a_command_with_velocities_and_no_effort_is_not_taken_for_our_layout():
     data = cdr.sample_bytes(SAMPLE)
     assert cdr.command_in(serialize_message(message)).stiffness.tolist() == [1] * 15
     assert cdr.command_in(data).stiffness.tolist() == SAMPLE.efforts_nm.tolist()
+
+
+def test_the_imu_message_has_the_covariances_and_the_acceleration_of_rep_145(profile):
+    felt = replace(SAMPLE.imu, acceleration_m_s2=np.array([0.1, -0.2, 9.8]))
+    imu = deserialize_message(cdr.imu_bytes(felt, profile.simulation.noise), Imu)
+    acceleration = imu.linear_acceleration
+    assert (acceleration.x, acceleration.y, acceleration.z) == (0.1, -0.2, 9.8)
+    for covariance, variance in (
+        (imu.orientation_covariance, 0.01**2 / 3),
+        (imu.angular_velocity_covariance, 0.03**2 / 3),
+        (imu.linear_acceleration_covariance, 0.01),
+    ):
+        assert covariance == pytest.approx(np.eye(3).ravel() * variance)
+
+
+def test_a_tilt_travels_beside_the_joints_and_names_no_frame():
+    command = Command(1, ("mouth",), np.array([0.2]), np.array([0.5]), tilt_deg=60)
+    message = over_the_wire(messages.command_to_message(command))
+    assert (message.header.frame_id, message.name) == ("", ["mouth", "trunk_tilt"])
+    assert message.position[1] == pytest.approx(np.pi / 3)
+    assert messages.command_from_message(message) == command
+
+
+@pytest.mark.parametrize(("tilt_rad", "tilt_deg"), [(np.nan, 0), (-1.0, 0), (np.inf, 180)])
+def test_a_tilt_that_cannot_be_is_kept_in_range(tilt_rad, tilt_deg):
+    message = JointState(name=["trunk_tilt", "mouth"], position=[tilt_rad, 0.2])
+    command = messages.command_from_message(message)
+    assert (command.joints, command.tilt_deg) == (("mouth",), tilt_deg)
+
+
+def test_a_tilt_in_the_frame_id_is_still_read():
+    message = JointState(name=JOINTS, position=[0.1] * 15, effort=[1.0] * 15)
+    message.header.frame_id = "tilt_180"
+    assert cdr.command_in(serialize_message(message)).tilt_deg == 180
