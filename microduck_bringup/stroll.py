@@ -30,7 +30,7 @@ def run(runtime: Runtime) -> None:
 
     def stroll_on() -> None:
         nonlocal taken_over
-        taken_over = taken_over or node.count_publishers(names.CMD_VEL) > 1
+        taken_over = taken_over or node.count_publishers(publisher.topic_name) > 1
         if not taken_over:
             publisher.publish(twist_message(*next(twists)))
 

@@ -1,5 +1,6 @@
 """One ROS node with its executor, from start-up to a clean shutdown."""
 
+import itertools
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -41,14 +42,21 @@ ValueT = TypeVar("ValueT", str, bool, int)
 
 
 class Runtime:
-    def __init__(self, node: Node, stop: StopRequest) -> None:
+    def __init__(self, node: Node, stop: StopRequest, ros_arguments: Sequence[str] = ()) -> None:
         self.node = node
+        self._unchecked = [
+            rule.partition(":=")[0]
+            for flag, rule in itertools.pairwise(ros_arguments)
+            if flag in ("-p", "--param")
+        ]
         self.stop = stop
         self.log = Log(node.get_logger())
         self.executor = _Executor()
         self.executor.add_node(node)
 
     def spin_once(self, timeout_s: float) -> None:
+        if self._unchecked:
+            self._name_unknown_parameters()
         # Never `spin()`: the events executor's ignores signals and burns a core.
         self.executor.spin_once(timeout_sec=max(timeout_s, 0.0))
 
@@ -86,12 +94,19 @@ class Runtime:
             )
         return Housekeeper()
 
+    def _name_unknown_parameters(self) -> None:
+        """All are declared by the first spin. ROS itself drops any other without a word."""
+        given, self._unchecked = self._unchecked, []
+        if unknown := [key for key in given if ":" not in key and not self.node.has_parameter(key)]:
+            known = ", ".join(sorted(self.node.get_parameters_by_prefix("")))
+            self.log.warning(f"not applied: {', '.join(unknown)}. This node's parameters: {known}")
+
     def _hears(self, role: str) -> bool:
         heard: list[object] = []
         listener = self.node.create_subscription(*_SIGN_OF_LIFE[role], heard.append, names.LATCHED)
         deadline_s = time.monotonic() + _DISCOVERY_S
         while not (heard or self.stop) and time.monotonic() < deadline_s:
-            self.spin_once(0.05)
+            self.executor.spin_once(timeout_sec=0.05)
         self.node.destroy_subscription(listener)
         return bool(heard)
 
@@ -101,6 +116,14 @@ class Runtime:
             return response
 
         self.node.create_service(Trigger, name, answer)
+
+
+def _first_node(name: str, namespace: str) -> Node:
+    try:
+        with udp_only():
+            return Node(name, namespace=namespace)
+    except RuntimeError:  # a DDS that will not start without its shared memory
+        return Node(name, namespace=namespace)
 
 
 @contextmanager
@@ -119,9 +142,7 @@ def ros_runtime(
     except RuntimeError as error:
         raise InputError(f"ROS could not start: {error}. Check the ROS arguments.") from error
     try:
-        with udp_only():
-            node = Node(name, namespace=namespace)
-        runtime = Runtime(node, stop)
+        runtime = Runtime(_first_node(name, namespace), stop, ros_arguments)
         try:
             yield runtime
         finally:
