@@ -6,7 +6,8 @@
   <maintainer email="maintainers@microduck.invalid">MicroDuck ROS 2 runtime maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- pip provides msgspec, onnxruntime, mujoco and the servo SDKs: see docs/install.md. -->
+  <!-- On the robot, pip provides msgspec, onnxruntime, dynamixel_sdk, scservo_sdk, mcap, rosbags
+       and huggingface_hub. It also provides the simulator and the lab: see docs/install.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -15,10 +16,13 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
+  <exec_depend>python3-smbus2</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros2run</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
@@ -27,6 +31,7 @@
 
   <test_depend>launch_testing</test_depend>
   <test_depend>launch_testing_ros</test_depend>
+  <test_depend>launch_xml</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
 

@@ -1,15 +1,18 @@
 """Start a MicroDuck: ros2 launch microduck_bringup robot.launch.py [name:=value ...]"""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
+from launch_ros.utilities import prefix_namespace
 
+from microduck_bringup.params_file import with_params_file
 from microduck_bringup.processes import clean_up_after, python_command
-from microduck_bringup.robot import NodeSpec, RobotArguments, nodes_for
+from microduck_bringup.robot import NodeSpec, RobotArguments, checked_namespace, nodes_for
 from microduck_core.errors import InputError
 
 _PACKAGE = "microduck_bringup"
@@ -34,20 +37,33 @@ def _declaration(field: dataclasses.Field[Any]) -> DeclareLaunchArgument:
     )
 
 
-def _arguments(given: dict[str, str]) -> RobotArguments:
-    demo = given["enable"] == "auto" and (given["backend"], given["side"]) == ("sim", "both")
-    values: dict[str, Any] = {}
-    for field in dataclasses.fields(RobotArguments):
-        text = given[field.name]
-        if field.type is bool:
-            values[field.name] = demo if text == "auto" else text.lower() == "true"
-        elif field.type is int:
-            if not text.isdecimal():
-                raise InputError(f"{field.name} is '{text}'. Give a whole number from 0 up.")
-            values[field.name] = int(text)
-        else:
-            values[field.name] = text
-    return RobotArguments(**values)
+def _value(field: dataclasses.Field[Any], text: str) -> Any:
+    if field.type is bool:
+        return text.lower() == "true"
+    if field.type is int:
+        if not text.isdecimal():
+            raise InputError(f"{field.name} is '{text}'. Give a whole number from 0 up.")
+        return int(text)
+    return text
+
+
+def _robot(context: LaunchContext, named: set[str]) -> tuple[RobotArguments, dict[str, Any]]:
+    texts = context.launch_configurations
+    given = {
+        field.name: _value(field, texts[field.name])
+        for field in dataclasses.fields(RobotArguments)
+        if field.name in named and not (field.name in _AUTO and texts[field.name] == "auto")
+    }
+    pushed = texts.get("ros_namespace")  # by PushRosNamespace
+    given["namespace"] = prefix_namespace(pushed, texts["namespace"] or None) or ""
+    for parameter in texts.get("global_params", ()):  # by SetParameter
+        if parameter == ("use_sim_time", True):
+            given["use_sim_time"] = True
+    values, policy_parameters = with_params_file(given)
+    robot = RobotArguments(**values)
+    if "enable" not in values and (robot.backend, robot.side) == ("sim", "both"):
+        robot = dataclasses.replace(robot, enable=True, stroll=values.get("stroll", True))
+    return robot, policy_parameters
 
 
 def _action(node: NodeSpec) -> Node:
@@ -71,10 +87,38 @@ def _action(node: NodeSpec) -> Node:
     )
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    return [_action(node) for node in nodes_for(_arguments(context.launch_configurations))]
+def _rviz(robot: RobotArguments) -> Node:
+    try:
+        get_package_prefix("rviz2")
+    except (PackageNotFoundError, OSError) as error:
+        raise InputError("rviz2 is not installed. Install it, or leave out rviz:=true.") from error
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=checked_namespace(robot.namespace),
+        arguments=["-d", str(Path(__file__).parents[1] / "config" / "microduck.rviz")],
+        parameters=[{"use_sim_time": robot.use_sim_time or robot.lockstep}],
+        remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
+    )
+
+
+def _nodes(context: LaunchContext, named: set[str]) -> list[Node]:
+    robot, policy_parameters = _robot(context, named)
+    actions = [_action(node) for node in nodes_for(robot, policy_parameters)]
+    if context.launch_configurations["rviz"].lower() == "true":
+        actions.append(_rviz(robot))
+    return actions
 
 
 def generate_launch_description() -> LaunchDescription:
-    declarations = [_declaration(field) for field in dataclasses.fields(RobotArguments)]
-    return LaunchDescription([*declarations, OpaqueFunction(function=_nodes)])
+    named: set[str] = set()  # before any default is filled in, for a parameter file beats those
+    return LaunchDescription(
+        [
+            OpaqueFunction(function=lambda context: named.update(context.launch_configurations)),
+            *(_declaration(field) for field in dataclasses.fields(RobotArguments)),
+            DeclareLaunchArgument(
+                "rviz", default_value="false", description="show the duck.", choices=_BOOLEANS
+            ),
+            OpaqueFunction(function=_nodes, args=[named]),
+        ]
+    )

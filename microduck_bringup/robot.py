@@ -7,6 +7,7 @@ nodes do.
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,23 @@ from microduck_core.system.paths import virtual_link
 
 _NAMESPACE = re.compile(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 _MAX_NAMESPACE_LENGTH = 128
+NODE_MODULES = {
+    "sim": "microduck_sim.node",
+    "virtual": "microduck_sim.virtual.node",
+    "driver": "microduck_drivers.node",
+    "imu": "microduck_drivers.imu.node",
+    "policy": "microduck_policy.ros.node",
+    "recorder": "microduck_bringup.recorder",
+    "gamepad": "microduck_bringup.gamepad.node",
+    "dashboard": "microduck_bringup.dashboard.node",
+    "stroll": "microduck_bringup.stroll",
+}
 _HAS_NO_USE_FOR = {
     ("side", "plant"): ("enable", "stroll", "any_policy", "predictor", "skills"),
     ("side", "policy"): ("viewer", "mjcf", "port", "read_only"),
     ("backend", "sim"): ("port", "read_only"),
-    ("backend", "virtual"): ("lockstep",),
-    ("backend", "hardware"): ("lockstep", "viewer", "mjcf", "stroll"),
+    ("backend", "virtual"): ("lockstep", "use_sim_time"),
+    ("backend", "hardware"): ("lockstep", "use_sim_time", "viewer", "mjcf", "stroll"),
     ("compensation", "off"): ("predictor",),
     ("gamepad", "off"): ("gamepad_map",),
     ("read_only", True): ("enable",),
@@ -61,6 +73,9 @@ class RobotArguments:
     mjcf: str = _argument("", "a MuJoCo model to simulate instead of ours")
     seed: int = _argument(0, "the seed of the simulated sensor noise")
     show_settings: bool = _argument(False, "log every value in force, and where it came from")
+    use_sim_time: bool = _argument(False, "run on simulated time, on /clock, at the real pace")
+    params_file: str = _argument("", "a ROS parameter file, for what is not given here")
+    log_level: str = _argument("info", "of every node", "debug", "info", "warn", "error", "fatal")
 
 
 @dataclass(frozen=True)
@@ -81,13 +96,17 @@ def checked_namespace(namespace: str) -> str:
     return "/" + namespace.removeprefix("/")
 
 
-def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
+def nodes_for(
+    arguments: RobotArguments, policy_parameters: Mapping[str, object] | None = None
+) -> list[NodeSpec]:
     _check(arguments)
+    on_clock, more = arguments.lockstep or arguments.use_sim_time, dict(policy_parameters or {})
 
     def words(*parameters: str, **values: object) -> list[str]:
         values |= {parameter: getattr(arguments, parameter) for parameter in parameters}
         line = ["--parent-pid", str(os.getpid()), *(["--network"] if arguments.network else [])]
         line += ["--ros-args", "-r", f"__ns:={checked_namespace(arguments.namespace)}"]
+        line += ["--log-level", arguments.log_level]
         for key, value in values.items():
             # ROS reads a value as YAML. JSON's quotes keep a path from becoming anything else.
             line += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
@@ -95,7 +114,9 @@ def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
 
     nodes, simulated = [], ("robot", "mjcf", "seed", "viewer")
     if arguments.side != "policy" and arguments.backend == "sim":
-        nodes.append(NodeSpec("sim", words(*simulated, "lockstep", "show_settings")))
+        paced = arguments.use_sim_time and not arguments.lockstep
+        sim = words(*simulated, "lockstep", "show_settings", use_sim_time=paced)
+        nodes.append(NodeSpec("sim", sim))
     elif arguments.side != "policy":
         port, device, is_virtual = arguments.port, "", arguments.backend == "virtual"
         if is_virtual:
@@ -111,7 +132,12 @@ def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
     if arguments.side != "plant":
         parameters: tuple[str, ...] = ("robot", "policy", "enable", "any_policy", "show_settings")
         parameters += ("compensation", "predictor", "mjcf", "skills")
-        nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=arguments.lockstep)))
+        nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=on_clock, **more)))
+    elif more:
+        raise InputError(
+            f"{arguments.params_file}: {', '.join(more)} would be for the policy node, which does "
+            "not start here. Correct the name, or take it out."
+        )
     if arguments.record:
         nodes.insert(0, NodeSpec("recorder", words("record"), essential=False))
     if arguments.dashboard:
@@ -119,7 +145,7 @@ def nodes_for(arguments: RobotArguments) -> list[NodeSpec]:
     if arguments.gamepad != "off":
         nodes.append(NodeSpec("gamepad", words("gamepad", "gamepad_map"), essential=False))
     if arguments.stroll:
-        nodes.append(NodeSpec("stroll", words(use_sim_time=arguments.lockstep), essential=False))
+        nodes.append(NodeSpec("stroll", words(use_sim_time=on_clock), essential=False))
     return nodes
 
 

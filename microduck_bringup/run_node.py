@@ -2,43 +2,45 @@
 
 import argparse
 import importlib
+import os
 import sys
 
-from microduck_core.errors import exit_status_of
-from microduck_core.system.discovery import set_discovery_range
+from microduck_bringup.robot import NODE_MODULES
+from microduck_core.errors import InputError, exit_status_of
+from microduck_core.system.discovery import RANGE_VARIABLE, set_discovery_range
 from microduck_core.system.stopping import StopRequest
 
-_MODULES = {
-    "sim": "microduck_sim.node",
-    "virtual": "microduck_sim.virtual.node",
-    "driver": "microduck_drivers.node",
-    "imu": "microduck_drivers.imu.node",
-    "policy": "microduck_policy.ros.node",
-    "recorder": "microduck_bringup.recorder",
-    "gamepad": "microduck_bringup.gamepad.node",
-    "dashboard": "microduck_bringup.dashboard.node",
-    "stroll": "microduck_bringup.stroll",
-}
+# They run on the robot's time. Simulated time would stop their watch on silence.
+_ON_WALL_TIME = ("virtual", "driver", "imu", "robotd_client")
 
 
 def main() -> int:
     words = sys.argv[1:]
     ours = words.index("--ros-args") if "--ros-args" in words else len(words)
     parser = argparse.ArgumentParser(description="Run one node. Its settings are ROS parameters.")
-    parser.add_argument("node", choices=_MODULES)
+    parser.add_argument("node", choices=NODE_MODULES)
     parser.add_argument("--network", action="store_true", help="discover other machines' nodes")
     parser.add_argument("--parent-pid", type=int, help="stop when this parent process has gone")
     arguments = parser.parse_args(words[:ours])
     stop = StopRequest(arguments.parent_pid)
-    set_discovery_range(arguments.network)
+    users_range = os.environ.get(RANGE_VARIABLE, "")
 
     def job() -> int:
         # Imported late, so that Ctrl-C and a missing extra are both handled by now.
         from microduck_core.ros.runtime import ros_runtime
 
-        module = importlib.import_module(_MODULES[arguments.node])
-        with ros_runtime(arguments.node, stop, words[ours:]) as runtime:
-            module.run(runtime)
+        module = importlib.import_module(NODE_MODULES[arguments.node])
+        # ROS fixes its range before a parameter can be read. So start confined, and again if asked.
+        for network in (arguments.network, True):
+            os.environ[RANGE_VARIABLE] = users_range
+            set_discovery_range(network)
+            with ros_runtime(arguments.node, stop, words[ours:]) as runtime:
+                if runtime.parameter("network", network, "discover other machines") > network:
+                    continue
+                if runtime.uses_sim_time and arguments.node in _ON_WALL_TIME:
+                    raise InputError("it runs on wall time. Leave out use_sim_time.")
+                module.run(runtime)
+                break
         return 0
 
     status = exit_status_of(job, f"{arguments.node} node")

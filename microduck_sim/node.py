@@ -15,6 +15,7 @@ from microduck_core.ros.plant_interface import PlantInterface
 from microduck_core.ros.runtime import Runtime
 from microduck_core.system.clock import wall_clock
 from microduck_core.system.realtime import PLANT_PRIORITY
+from microduck_sim.accelerometer import SimPlantWithAccelerometer
 from microduck_sim.loop import SimLoop
 from microduck_sim.plant import SimPlant
 from microduck_sim.truth_publisher import TruthPublisher
@@ -29,10 +30,11 @@ def run(runtime: Runtime) -> None:
     seed = runtime.parameter("seed", 0, "the seed of the sensor noise")
     lockstep = runtime.parameter("lockstep", False, "run as fast as the policy answers, on /clock")
     viewer = runtime.parameter("viewer", False, "open MuJoCo's window")
-    plant = SimPlant(profile, mjcf=Path(mjcf) if mjcf else None, seed=abs(seed))
+    plant = SimPlantWithAccelerometer(profile, mjcf=Path(mjcf) if mjcf else None, seed=abs(seed))
     with runtime.sole_role("plant"), ExitStack() as stack:
         window = stack.enter_context(Viewer(plant.physics)) if viewer else None
-        pace = "in lock-step" if lockstep else "on wall time"
+        on_clock = "on /clock, at the real pace" if runtime.uses_sim_time else "on wall time"
+        pace = "in lock-step" if lockstep else on_clock
         runtime.log.info(f"simulating the {profile.name} robot {pace}")
         SimNode(runtime, plant, profile, lockstep, window, abs(seed)).spin()
 
@@ -49,6 +51,9 @@ class SimNode:
     ) -> None:
         self._runtime, self._plant = runtime, plant
         node = runtime.node
+        # Simulated time alone is lock-step that never runs ahead of wall time.
+        self._shortest_tick_s = TICK_S if runtime.uses_sim_time and not lockstep else 0.0
+        self._tick_due_s, lockstep = 0.0, lockstep or runtime.uses_sim_time
         self._clock = node.create_publisher(Clock, names.CLOCK, names.PUBLISH) if lockstep else None
         self._truth = TruthPublisher(runtime, plant, viewer)
         self._lockstep_ns = TICK_NS  # to ROS, time zero means no time at all
@@ -71,6 +76,8 @@ class SimNode:
                     self._clock.publish(clock)
                     self._show(self._edge.run_due())
                     self._await_answer()
+                    self._edge.run_due()  # the chores that waited for the answer
+                    self._keep_pace()
 
     def _await_answer(self) -> None:
         """Wait for a policy that is driving. With none, just keep to wall time."""
@@ -81,6 +88,11 @@ class SimNode:
             self._runtime.spin_once(min(deadline_s - time.monotonic(), TICK_S))
             if time.monotonic() >= deadline_s or (driven and not guard.takes_commands):
                 return
+
+    def _keep_pace(self) -> None:
+        self._tick_due_s = max(self._tick_due_s + self._shortest_tick_s, time.monotonic())
+        while (wait_s := self._tick_due_s - time.monotonic()) > 0:
+            self._runtime.spin_once(wait_s)
 
     def _show(self, sample: Sample | None) -> None:
         if sample is not None:

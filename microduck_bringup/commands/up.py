@@ -38,20 +38,26 @@ def _add_flags(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
     for field in (each for each in dataclasses.fields(RobotArguments) if each.name in names):
         flag, help_text = f"--{field.name.replace('_', '-')}", field.metadata["help"]
         if field.type is bool:
-            parser.add_argument(flag, action="store_true", help=help_text)
+            parser.add_argument(
+                flag, action="store_true", default=argparse.SUPPRESS, help=help_text
+            )
         else:
             parser.add_argument(
                 flag,
                 type=type(field.default),
-                default=field.default,
+                default=argparse.SUPPRESS,  # so that a parameter file can fill it in
                 choices=field.metadata["choices"] or None,
-                help=help_text + ("" if field.default == "" else " (default: %(default)s)"),
+                help=help_text + ("" if field.default == "" else f" (default: {field.default})"),
             )
 
 
-def _robot(arguments: argparse.Namespace, **more: Any) -> RobotArguments:
+def _given(arguments: argparse.Namespace) -> dict[str, Any]:
     names = [field.name for field in dataclasses.fields(RobotArguments) if field.name in arguments]
-    return RobotArguments(**{name: getattr(arguments, name) for name in names}, **more)
+    return {name: getattr(arguments, name) for name in names}
+
+
+def _robot(arguments: argparse.Namespace, **more: Any) -> RobotArguments:
+    return RobotArguments(**_given(arguments), **more)
 
 
 def _dashboard(arguments: argparse.Namespace) -> int:
@@ -63,8 +69,11 @@ def _gamepad(arguments: argparse.Namespace) -> int:
 
 
 def _up(arguments: argparse.Namespace) -> int:
-    robot = _robot(arguments)
-    nodes = nodes_for(robot)
+    from microduck_bringup.params_file import with_params_file
+
+    values, policy_parameters = with_params_file(_given(arguments))
+    robot = RobotArguments(**values)
+    nodes = nodes_for(robot, policy_parameters)
     _check_inputs(robot, nodes)
     return run_together(nodes)
 
@@ -76,7 +85,9 @@ def _check_inputs(robot: RobotArguments, nodes: Sequence[NodeSpec]) -> None:
     from microduck_core.config.profile import load_profile
 
     needed = [module for node in nodes for module in _NEEDS.get(node.name, ())]
-    for module in ("rclpy", *needed, *["evdev"] * (robot.gamepad == "evdev")):
+    if robot.gamepad == "evdev":
+        needed.append("evdev")
+    for module in ("rclpy", *needed):
         if importlib.util.find_spec(module) is None:
             raise ModuleNotFoundError(name=module)
     load_profile(robot.robot)
