@@ -15,6 +15,7 @@ from microduck_core.plant.types import NS_PER_S, Reply, Sample, Targets
 from microduck_core.ros import cdr, fault_report, messages, names
 from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
 from microduck_core.ros.runtime import Runtime
+from microduck_core.ros.state_publisher import StatePublisher
 from microduck_core.system.paths import duck_key
 from microduck_core.system.stop_line import StopLine
 
@@ -37,7 +38,7 @@ class PlantInterface:
     ) -> None:
         self.chores: list[Callable[[], None]] = []  # for after each tick, once it is answered
         self._chores_due_ns: int | None = None
-        self._was_read = False
+        self._sample: Sample | None = None
         self.more_diagnostics: Callable[[], list[DiagnosticStatus]] = list
         self._runtime, self._loop, self._now_ns = runtime, loop, now_ns
         self._backend, self._read_only = backend, read_only
@@ -52,6 +53,7 @@ class PlantInterface:
         self._diagnostics = node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, names.PUBLISH)
         self._settings = node.create_publisher(String, names.PLANT_SETTINGS, names.LATCHED)
         self._settings.publish(String(data=plant_settings_text(loop.profile, backend)))
+        self._state_publisher = StatePublisher(node)
         self._reporter = PlantDiagnostics(loop, node.get_namespace(), backend, now_ns())
         node.create_subscription(
             JointState, names.JOINT_COMMANDS, self._on_command, names.RECENT, raw=True
@@ -127,7 +129,7 @@ class PlantInterface:
                     and self._chores_due_ns is None
                 )
                 self._chores_due_ns = self._now_ns() + _ANSWER_WAIT_NS if waits else 0
-                self._was_read = sample is not None
+                self._sample = sample
         if self._chores_due_ns is not None and now_ns >= self._chores_due_ns:
             self._chores_due_ns = None
             self._do_chores(now_ns)
@@ -137,10 +139,12 @@ class PlantInterface:
     def _do_chores(self, now_ns: int) -> None:
         guard = self._loop.guard
         self._recorder.stage(plant_side.SLOW_READ)
-        for chore in self.chores if self._was_read else ():
+        for chore in self.chores if self._sample else ():
             chore()
         self._recorder.stage(plant_side.PUBLISHING)
         self._recorder.note_changes()
+        if self._sample is not None:
+            self._state_publisher.publish(self._sample, self._epoch)
         if now_ns >= self._status_due_ns:
             self._publish_status()
         if guard.rejected_commands > self._rejected_commands:
@@ -155,11 +159,12 @@ class PlantInterface:
         if sample.battery_v is not None:
             self._battery.publish(messages.battery_to_message(sample.stamp_ns, sample.battery_v))
         if sample.imu is not None and self._imu is not None:
-            self._imu.publish(cdr.imu_bytes(sample.imu))
+            self._imu.publish(cdr.imu_bytes(sample.imu, self._loop.profile.simulation.noise))
         self._joint_states.publish(cdr.sample_bytes(sample))
 
     def _act(self, name: str, action: Callable[[int], Reply]) -> Reply:
         reply = action(self._now_ns())
+        self._sample = None  # it may be from before a reset
         self._runtime.log.info(f"{name}: {reply.message}")
         self._recorder.event(f"{name} was called")
         self._publish_status()
@@ -210,5 +215,5 @@ class PlantInterface:
         self._reported, self._status_due_ns = self._headline(), self._now_ns() + _STATUS_EVERY_NS
         if status.fault and status.fault != self._logged_fault:
             self._runtime.log.error(f"fault: {status.fault}")
-        self._logged_fault = status.fault
+        self._logged_fault, self._epoch = status.fault, status.epoch
         self._recorder.note_changes()

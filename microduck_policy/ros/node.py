@@ -20,7 +20,6 @@ from microduck_core.robot.joints import TICK_S
 from microduck_core.ros import cdr, fault_report, messages, names
 from microduck_core.ros.polled_subscription import PolledSubscription
 from microduck_core.ros.runtime import Runtime
-from microduck_core.ros.state_publisher import StatePublisher
 from microduck_core.system.paths import duck_key
 from microduck_core.system.realtime import POLICY_PRIORITY
 from microduck_policy import recording
@@ -119,7 +118,6 @@ class PolicyNode:
             DiagnosticStatus, names.PLANT_STATUS, self._on_status, names.LATCHED_CHANGES
         )
         self._command_subscribers = CommandSubscribers(runtime, supervisor, self._now_s)
-        self._state_publisher, self._epoch = StatePublisher(node), 0
         runtime.serve(names.ENABLE, lambda: self._request(supervisor.enable))
         runtime.serve(names.DISABLE, lambda: self._request(supervisor.disable))
         runtime.serve(names.REST, lambda: self._request(supervisor.rest))
@@ -207,8 +205,6 @@ class PolicyNode:
         # The command is on its way. All the rest comes after it.
         recorder.note_sample(sample, command)
         self._command_subscribers.take_twists()
-        if supervisor.sound_stamp_ns == stamp_ns:
-            self._state_publisher.publish(sample)
         battery = self._battery.take()
         self._new_battery_v = battery and battery.voltage
         self._housekeeper.tidy()
@@ -233,9 +229,6 @@ class PolicyNode:
             return
         self._wake()
         self._supervisor.note_plant(status)
-        if status.epoch != self._epoch:
-            self._epoch = status.epoch
-            self._state_publisher.start_afresh()
         if self._supervisor.state is State.RUNNING:
             mismatches = self._mismatches(status)
             if len(mismatches) > self._mismatch_count:
