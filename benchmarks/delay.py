@@ -41,7 +41,8 @@ class Gait(NamedTuple):
 
     @property
     def name(self) -> str:
-        return Path(self.policy).stem + f" on {self.robot}" * (self.robot != "official")
+        stem = Path(self.policy).stem
+        return stem if self.robot == "official" else f"{stem} on {self.robot}"
 
     def profile(self, **simulation: Any) -> Profile:
         if self.mjcf is not None:  # the prototype's policies were trained with no velocity lag

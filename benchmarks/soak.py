@@ -89,7 +89,7 @@ def soak(given: argparse.Namespace) -> int:
     with stack() as duck, contextlib.ExitStack() as cleanup:
         namespace, bag = duck.client.runtime.node.get_namespace(), home_folder() / "bag"
         core = str(min(os.sched_getaffinity(0)))
-        confined = ["taskset", "--cpu-list", core] * given.one_core
+        confined = ["taskset", "--cpu-list", core] if given.one_core else []
         duck.client.runtime.node.destroy_subscription(duck.truth_subscription)
         (robot := home_folder() / "full.yaml").write_text(_FULL_PACK)
         up = duck.up(
@@ -98,11 +98,15 @@ def soak(given: argparse.Namespace) -> int:
         duck.seconds_until(
             lambda: up.said("recording to") and duck.state.startswith("relaxed: torque")
         )
-        # The emulator stands for servos, which do not share the computer's core.
-        for thread in up.node("virtual").threads() * given.one_core:
-            os.sched_setaffinity(thread.id, {max(os.sched_getaffinity(0))})
-        others = [[*confined, sys.executable, "-c", "while True: pass"]] * given.one_core
-        for command in others + [[sys.executable, "-c", _FLOOD, namespace]] * given.flood:
+        others = []
+        if given.one_core:
+            # The emulator stands for servos, which do not share the computer's core.
+            for thread in up.node("virtual").threads():
+                os.sched_setaffinity(thread.id, {max(os.sched_getaffinity(0))})
+            others.append([*confined, sys.executable, "-c", "while True: pass"])
+        if given.flood:
+            others.append([sys.executable, "-c", _FLOOD, namespace])
+        for command in others:
             cleanup.callback(cleanup.enter_context(subprocess.Popen(command)).kill)
         for fault in _FAULTS:
             send_fault(virtual_link(namespace), fault)

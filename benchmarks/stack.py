@@ -117,4 +117,5 @@ def stack(network: bool = False) -> Iterator[Stack]:
     with tempfile.TemporaryDirectory() as home, contextlib.ExitStack() as cleanup:
         os.environ["MICRODUCK_HOME"] = os.environ["XDG_RUNTIME_DIR"] = str(Path(home))
         client = cleanup.enter_context(connect("benchmark", namespace, network))
-        yield Stack(client, ["--namespace", namespace, *["--network"] * network], cleanup)
+        flags = ["--namespace", namespace]
+        yield Stack(client, [*flags, "--network"] if network else flags, cleanup)

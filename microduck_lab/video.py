@@ -1,6 +1,8 @@
 """Filming a simulated walk."""
 
 import contextlib
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,20 +11,16 @@ import mujoco
 
 from microduck_core.errors import InputError, MicroduckError
 from microduck_core.robot.joints import RATE_HZ
+from microduck_core.system.files import replacing
 from microduck_sim.physics import Physics
 from microduck_sim.viewer import follow_trunk
 
 _SIZE = (640, 480)
 _TICKS_PER_FRAME = 2
 _GIF_FILTER = "scale=480:-1,split[a][b];[a]palettegen=max_colors=64[p];[b][p]paletteuse=dither=none"
-_ENCODINGS: dict[str, dict[str, object]] = {
-    ".mp4": {"codec": "libx264", "quality": 7},
-    ".gif": {
-        "codec": "gif",
-        "pix_fmt_out": "pal8",
-        "quality": None,
-        "output_params": ["-vf", _GIF_FILTER],
-    },
+_ENCODINGS = {
+    ".mp4": ("-vcodec", "libx264", "-pix_fmt", "yuv420p", "-crf", "15"),
+    ".gif": ("-vcodec", "gif", "-pix_fmt", "pal8", "-vf", _GIF_FILTER),
 }
 
 
@@ -32,22 +30,10 @@ def filming(physics: Physics, path: Path) -> Iterator["Camera"]:
     suffix = path.suffix.lower()
     if suffix not in _ENCODINGS or path.is_dir():
         raise InputError(f"cannot write a video to {path}. Give a file that ends in .mp4 or .gif.")
-    # Absolute, or ffmpeg would take a name with a colon for a protocol.
-    partial = path.absolute().with_name(f".{path.stem}.partial{suffix}")
-    try:
-        partial.touch()
-    except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror}. Choose another folder."
-        ) from error
-    try:
+    with replacing(path) as partial:
+        partial.touch()  # so that a bad folder is refused before the walk
         with contextlib.closing(Camera(physics, partial)) as camera:
             yield camera
-        if partial.stat().st_size == 0:
-            raise MicroduckError(f"ffmpeg wrote nothing to {path}. Check the free disk space.")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class Camera:
@@ -66,17 +52,27 @@ class Camera:
                 f"cannot start OpenGL to draw the video ({error}). "
                 "Install OSMesa (`sudo apt install libosmesa6`), or set MUJOCO_GL."
             ) from error
-        self._frames = imageio_ffmpeg.write_frames(
-            str(path), _SIZE, fps=RATE_HZ / _TICKS_PER_FRAME, **_ENCODINGS[path.suffix]
+        frames = f"-f rawvideo -pix_fmt rgb24 -s {_SIZE[0]}x{_SIZE[1]} -i -".split()
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-y"]
+        command += ["-r", str(RATE_HZ / _TICKS_PER_FRAME), *frames]
+        # Absolute, or ffmpeg would take a name with a colon for a protocol.
+        command += [*_ENCODINGS[path.suffix.lower()], str(path.absolute())]
+        self._ffmpeg = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, restore_signals=False
         )
-        self._frames.send(None)
 
     def after_tick(self) -> None:
         if self._ticks % _TICKS_PER_FRAME == 0:
             self._renderer.update_scene(self._physics.data, self._view)
-            self._frames.send(self._renderer.render())
+            assert self._ffmpeg.stdin is not None
+            self._ffmpeg.stdin.write(self._renderer.render())  # if it has failed, `close` says why
         self._ticks += 1
 
     def close(self) -> None:
-        self._frames.close()
         self._renderer.close()
+        said = self._ffmpeg.communicate()[1].decode(errors="replace").strip()
+        if (self._ffmpeg.returncode or said) and not isinstance(sys.exception(), KeyboardInterrupt):
+            cause = said.partition("\n")[0].rpartition(": ")[2] or "it was stopped"
+            raise MicroduckError(
+                f"ffmpeg could not write the video: {cause}. Check the free disk space."
+            )

@@ -47,7 +47,7 @@ class DashboardServer:
         self._pages: set[ServerConnection] = set()
         self._socket, self._loop = _listen(host, port), asyncio.new_event_loop()
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else host
-        query = f"?token={quote(self._gate.token, safe='')}" * bool(self._gate.token)
+        query = f"?token={quote(self._gate.token, safe='')}" if self._gate.token else ""
         shown = f"[{shown}]" if ":" in shown else shown
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}/{query}"
         self.is_open_to_network = not is_loopback(host)

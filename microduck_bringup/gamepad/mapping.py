@@ -71,7 +71,9 @@ class Mapping(Section, frozen=True):
 
 def load_mapping(path: str = "") -> Mapping:
     """The official one, with the user's file laid over it."""
-    paths = [Path(__file__).parent / "data" / "official.yaml", *[Path(path)] * bool(path)]
+    paths = [Path(__file__).parent / "data" / "official.yaml"]
+    if path:
+        paths.append(Path(path))
     layers = [
         Layer(str(p), without_format_version(read_document(p), p, FORMAT_VERSION)) for p in paths
     ]

@@ -65,7 +65,7 @@ class Pilot:
 
     def _on_buttons(self, pressed: frozenset[str], state: str, now_s: float) -> list[str]:
         new, since_s = pressed - self._pressed_s.keys(), self._pressed_s
-        services = ["estop"] * bool(pressed >= _BOTH_STICKS)
+        services = ["estop"] if pressed >= _BOTH_STICKS else []
         if "start" not in pressed and since_s.get("start", math.inf) < math.inf:
             services.append("disable" if state in (State.RAMPING, State.RUNNING) else "enable")
         self._pressed_s = since_s = {button: since_s.get(button, now_s) for button in pressed}

@@ -56,6 +56,22 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
+@contextlib.contextmanager
+def filling(folder: Path) -> Iterator[None]:
+    """For a result of several files. If the block fails, those that it made are removed again."""
+    existed = folder.is_dir()
+    folder.mkdir(parents=True, exist_ok=True)
+    before = set(folder.iterdir())
+    try:
+        yield
+    except BaseException:
+        for path in set(folder.iterdir()) - before:
+            path.unlink()
+        if not existed:
+            folder.rmdir()
+        raise
+
+
 def write_whole(path: Path, content: str | bytes | bytearray) -> None:
     """Text goes as UTF-8. It fails as `replacing` does."""
     with replacing(path) as partial:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 def home_folder() -> Path:
     if home := os.environ.get("MICRODUCK_HOME"):
-        return Path(home).expanduser().absolute()
+        return Path(os.path.expanduser(home)).absolute()
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "microduck"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from microduck_core.errors import InputError, exit_status_of
-from microduck_core.system.files import replacing, user_path, write_whole
+from microduck_core.system.files import filling, replacing, user_path, write_whole
 from support.full_disk import full_disk
 
 
@@ -38,6 +38,19 @@ def test_an_interrupted_writer_leaves_the_old_file(tmp_path):
 
     assert exit_status_of(film, "microduck") == 130
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("walk.gif", "old")]
+
+
+@pytest.mark.parametrize("folder", [".", "new"])
+def test_a_result_of_several_files_is_taken_back_if_one_does_not_fit(tmp_path, folder):
+    (tmp_path / "mine.txt").write_text("mine")
+
+    def export():
+        with filling(tmp_path / folder), full_disk():
+            (tmp_path / folder / "first.csv").write_text("fits")
+            (tmp_path / folder / "second.csv").write_text("this one does not fit")
+
+    assert exit_status_of(export, "microduck") == 1
+    assert [each.name for each in tmp_path.iterdir()] == ["mine.txt"]
 
 
 def test_a_replaced_file_keeps_its_permissions_and_the_links_to_it(tmp_path):
