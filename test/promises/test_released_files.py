@@ -64,8 +64,13 @@ def test_a_bench_profile_still_gives_one_servo_with_no_imu():
 
 @pytest.mark.parametrize("name", VALUES["policies"])
 def test_a_policy_keeps_every_setting(name):
-    settings, released = load_policy(name).settings, VALUES["policies"][name]
-    assert {key: value_at(settings, key) for key in released} == released
+    policy, released = load_policy(name), VALUES["policies"][name]
+    for key, value in released.items():
+        today = value_at(policy.settings, key)
+        if key.startswith("command_ranges.") and policy.origins[key].origin == "default":
+            assert today[0] <= value[0] <= value[1] <= today[1], "a default range may only widen"
+        else:
+            assert today == value, key
 
 
 @pytest.mark.parametrize("pair", VALUES["predictor_names"])
