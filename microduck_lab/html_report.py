@@ -75,7 +75,8 @@ def panels(
 
 
 def add_legend(figure: Figure) -> None:
-    handles, labels = figure.axes[0].get_legend_handles_labels()
+    entries = (axes.get_legend_handles_labels() for axes in figure.axes)
+    handles, labels = max(entries, key=lambda each: len(each[1]))
     legend = figure.legend(handles, labels, loc="upper center", ncols=4, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)

@@ -7,6 +7,7 @@ from pathlib import Path
 from microduck_bringup.commands.common import Commands, add_command, note, report
 from microduck_bringup.commands.log_flags import add_bag_flags, hints_from
 from microduck_core.errors import MicroduckError
+from microduck_core.system.files import filling
 
 
 def add_commands(commands: Commands) -> None:
@@ -73,12 +74,12 @@ def _export(arguments: argparse.Namespace) -> int:
     require_free(out := arguments.out or _beside(bag.path, arguments.format))
     logs = logs_in_bag(bag, hints_from(arguments)) if arguments.format == "bam" else []
     try:
-        out.mkdir(parents=True, exist_ok=True)
-        paths = export_csv(bag, out) if arguments.format == "csv" else []
-        for number, log in enumerate(logs, start=1):
-            label = re.sub(r"\W", "_", f"{log.trajectory or 'run'}_kp{log.gain:g}")
-            paths.append(out / f"{number:03}_{label}.json")
-            paths[-1].write_text(bam_log_text(log))
+        with filling(out):
+            paths = export_csv(bag, out) if arguments.format == "csv" else []
+            for number, log in enumerate(logs, start=1):
+                label = re.sub(r"\W", "_", f"{log.trajectory or 'run'}_kp{log.gain:g}")
+                paths.append(out / f"{number:03}_{label}.json")
+                paths[-1].write_text(bam_log_text(log))
     except OSError as error:
         raise MicroduckError(
             f"cannot write {out}: {error.strerror}. Give another --out."

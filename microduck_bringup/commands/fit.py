@@ -67,7 +67,6 @@ def _fit(arguments: argparse.Namespace) -> int:
     from microduck_lab.identify import fit_report
     from microduck_lab.identify.fit import check_patterns, chosen, fit_model, split_logs
     from microduck_lab.identify.fit_file import fit_document, json_text
-    from microduck_lab.identify.parameters import control_law
     from microduck_lab.identify.sources import read_logs
 
     out, page = arguments.out, arguments.report or arguments.out.with_suffix(".html")
@@ -79,9 +78,9 @@ def _fit(arguments: argparse.Namespace) -> int:
     models = _models(arguments, [*split.searched, *split.held_out], hints.walking_gain)
     check_patterns(models, [*arguments.only, *arguments.keep])
     start = arguments.start or profile.simulation.actuator
-    are_of_feetech = models[0].firmware == "sts3215"
-    if not arguments.start and are_of_feetech != (control_law(profile.servo.model) == "sts3215"):
-        start = "hd1910" if are_of_feetech else "xl330"
+    nearest = "hd1910" if models[0].firmware == "sts3215" else "xl330"
+    if not arguments.start and nearest != profile.servo.facts.actuator:
+        start = nearest
     backlash_rad, fits = math.radians(profile.simulation.backlash_deg), []
     for model in models:
         values = model.start_values(start, backlash_rad)

@@ -44,23 +44,39 @@ def _identify(arguments: argparse.Namespace) -> int:
     import numpy as np
 
     from microduck_lab.bags.reader import Bag
-    from microduck_lab.gap import reports
-    from microduck_lab.gap.response import Response, responses, sensor_noise
-    from microduck_lab.gap.walk import walks_in
+    from microduck_lab.gap import reports, response
+    from microduck_lab.gap.walk import NEEDED_TOPICS, walks_in
 
     if arguments.report:
         check_output(arguments.report, ".html")
-    bag, noise, delay_s = Bag(arguments.bag), {}, None
-    found: dict[str, Response] = {}
+    bag, delay_s, stop = Bag(arguments.bag), None, ""
+    found: dict[str, response.Response] = {}
+    traces: dict[str, response.Trace] = {}
+    noise: dict[str, float] = {}
     for walk in walks_in(bag, arguments.namespace, _LONGEST_SWEEP_S):
-        if swept := responses(walk):
-            found, noise, delay_s = found | swept, sensor_noise(walk), walk.delay_s
+        if not len(walk.excitation):
+            continue
+        if is_cut_short := response.was_cut_short(walk):
+            stop = walk.ending
+        if swept := response.responses(walk):
+            found, delay_s = found | swept, walk.delay_s
+            noise = noise if is_cut_short else response.sensor_noise(walk)
+        for joint in swept if arguments.report else ():
+            traces[joint] = response.trace_of(walk, joint, swept[joint])
     for damage in bag.damage:
         note(damage)
     if not found:
-        raise InputError(f"{bag.path} holds no sweep. Record one with `microduck excite --sweep`.")
+        bag.require(NEEDED_TOPICS)
+        if stop:
+            raise InputError(
+                f"the sweep in {bag.path} ended in {stop}, before one joint was done. Record a "
+                "gentler one with `microduck excite --sweep --amplitude 0.2`."
+            )
+        raise InputError(
+            f"{bag.path} holds no sweep of 5 s or more. Record one with `microduck excite --sweep`."
+        )
     if arguments.report:
-        write_output(arguments.report, reports.response_html(bag.path.name, found, noise))
+        write_output(arguments.report, reports.response_html(bag.path.name, found, noise, traces))
     joints = {
         joint: {
             "delay_s": each.delay_s,
@@ -72,15 +88,17 @@ def _identify(arguments: argparse.Namespace) -> int:
         }
         for joint, each in found.items()
     }
-    lines = [
-        *aligned(reports.response_rows(found)),
-        reports.SCATTER,
-        "",
-        *aligned(reports.noise_rows(noise)),
-    ]
+    verdict = reports.response_verdict(found)
+    lines = [verdict, "", *aligned(reports.response_rows(found)), reports.SCATTER, ""]
+    if noise:
+        lines += aligned(reports.noise_rows(noise))
+    else:
+        lines.append(f"The sensors' noise is unknown, because the sweep ended in {stop}.")
     if any(each.delay_s is None for each in found.values()):
-        lines += ["", "An unknown joint hardly followed the sweep. Raise --amplitude or --periods."]
-    report(arguments, {"joints": joints, "noise": noise, "plant_delay_s": delay_s}, lines)
+        again = "`microduck excite --sweep --amplitude 0.3 --periods 8`"
+        lines += ["", f"An unknown joint hardly followed the sweep. Record it with {again}."]
+    data = {"verdict": verdict, "joints": joints, "noise": noise, "plant_delay_s": delay_s}
+    report(arguments, data, lines)
     return 0
 
 
@@ -89,7 +107,7 @@ def _compare(arguments: argparse.Namespace) -> int:
     from microduck_lab.gap import reports
     from microduck_lab.gap.figures import PER_JOINT, figures_of, gap
     from microduck_lab.gap.replay import policy_of, simulate
-    from microduck_lab.gap.walk import Walk, walks_in
+    from microduck_lab.gap.walk import NEEDED_TOPICS, Walk, walks_in
 
     def travel(walk: Walk) -> tuple[int, float]:
         twists = [value for _, topic, value in walk.wishes if topic.endswith("cmd_vel")]
@@ -102,23 +120,27 @@ def _compare(arguments: argparse.Namespace) -> int:
     for damage in bag.damage:
         note(damage)
     if walk is None:
+        bag.require(NEEDED_TOPICS)
         raise InputError(
-            f"{bag.path} has no 3 s in the state running, with joint_states, joint_targets and "
-            "imu/data. Record a walk with `microduck up --record DIR`."
+            f"{bag.path} has no 3 s in the state running. Record a walk with `microduck up "
+            "--enable --record DIR`; `microduck twin` can use shorter ones."
         )
     policy, recorded, simulated = policy_of(walk, arguments.policy), figures_of(walk), []
-    for fit in [None] * (len(arguments.fit) < 2) + arguments.fit:
-        figures = figures_of(simulate(walk, policy, arguments.robot, fit, arguments.seed))
+    walks = [walk]
+    for fit in [None, *arguments.fit] if len(arguments.fit) < 2 else arguments.fit:
+        walks.append(simulate(walk, policy, arguments.robot, fit, arguments.seed))
+        figures = figures_of(walks[-1])
         simulated.append({"fit": fit or "the profile's", **figures, "gap": gap(recorded, figures)})
-    result = {
+    result: dict[str, object] = {
         "policy": policy.name,
         "plant_delay_s": walk.delay_s,
         "recorded": recorded,
         "simulated": simulated,
     }
+    result["verdict"] = verdict = reports.gap_verdict(result)
     if arguments.report:
-        write_output(arguments.report, reports.gap_html(bag.path.name, result))
+        write_output(arguments.report, reports.gap_html(bag.path.name, result, walks))
     tables = [*(reports.joint_rows(result, key) for key in PER_JOINT), reports.gap_rows(result)]
     lines = [line for rows in tables for line in ("", *aligned(rows))]
-    report(arguments, result, [*lines[1:], *reports.endings(result)])
+    report(arguments, result, [verdict, *lines, *reports.endings(result)])
     return 0

@@ -14,6 +14,7 @@ from microduck_core.bags.files import METADATA_NAME, require_free
 from microduck_core.bags.messages import typestore
 from microduck_core.errors import InputError
 from microduck_core.plant.types import NS_PER_S
+from microduck_core.system.files import write_whole
 
 FORMAT_VERSION = 1
 _FLUSH_EVERY_NS = 400_000_000
@@ -154,9 +155,7 @@ class BagWriter:
             "ros_distro": "jazzy",
         }
         text = yaml.safe_dump({"rosbag2_bagfile_information": information}, sort_keys=False)
-        partial = self.folder / f".{METADATA_NAME}"
-        partial.write_text(text)
-        partial.replace(self.folder / METADATA_NAME)
+        write_whole(self.folder / METADATA_NAME, text)
 
 
 def _standard_definition(type_name: str) -> str:

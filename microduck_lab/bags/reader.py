@@ -140,5 +140,5 @@ def _listed_in(metadata: Path) -> tuple[list[str], Counter[str]]:
         for each in facts["topics_with_message_count"]:
             counts[str(each["topic_metadata"]["name"])] += int(each["message_count"])
         return [Path(name).name for name in facts["relative_file_paths"]], counts
-    except (OSError, yaml.YAMLError, KeyError, TypeError, ValueError):
+    except Exception:  # PyYAML fails in many ways on a tag that does not fit
         return [], Counter()

@@ -4,10 +4,12 @@ from collections import Counter
 from pathlib import Path
 
 from microduck_core import topics
+from microduck_core.bags.files import require_free
 from microduck_core.bags.writer import BagWriter, Topic
 from microduck_core.config.documents import Document
 from microduck_core.errors import InputError, MicroduckError
 from microduck_core.plant.types import NS_PER_S
+from microduck_core.system.files import filling
 from microduck_lab.bags.reader import Bag, json_in
 
 
@@ -44,8 +46,9 @@ def repair(bag: Bag, out: Path) -> int:
         raise InputError(f"{out} is inside the bag, which is left as it is. Give another --out.")
     if next(bag.entries(), None) is None:
         raise MicroduckError(f"{bag.path} holds no readable message, so there is nothing to save.")
+    require_free(out)
     try:
-        with BagWriter(out) as writer:
+        with filling(out), BagWriter(out) as writer:
             for entry in bag.entries():
                 writer.write(*entry)
     except OSError as error:

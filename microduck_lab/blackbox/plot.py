@@ -8,17 +8,25 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from microduck_core.errors import InputError
+from microduck_core.system.files import replacing
 from microduck_lab.blackbox.incident import Incident
-from microduck_lab.blackbox.story import AFTER_S, tilts_deg
+from microduck_lab.blackbox.story import AFTER_S, rolls_and_pitches_deg, tilts_deg, twists_of
 
 
 def plot_incident(incident: Incident, before_s: float, path: Path) -> None:
-    figure = Figure(figsize=(9, 9), layout="constrained")
+    figure = Figure(figsize=(9, 10), layout="constrained")
     role = incident.fuller_role
-    tilt, angle, torque, timing, *others = figure.subplots(4 + (role == "plant"), sharex=True)
+    twists = twists_of(incident, before_s, AFTER_S)
+    count = 4 + (role == "plant") + (twists is not None)
+    tilt, angle, torque, timing, *others = figure.subplots(count, sharex=True)
+    if twists is not None:
+        command = others.pop(0)
+        command.plot(*twists, label=("vx", "vy", "wz"), drawstyle="steps-post")
+        command.set_ylabel("cmd_vel")
     seconds, rows = incident.ticks(role, before_s, AFTER_S)
     joints = incident.boxes[role].facts["joints"]
-    tilt.plot(seconds, tilts_deg(rows), label="tilt")
+    tilt.plot(seconds, tilts_deg(rows), label="tilt", color="0.5")
+    tilt.plot(seconds, rolls_and_pitches_deg(rows), label=("roll", "pitch"))
     tilt.set_ylabel("degrees")
     # The joint that the trip names, or else the one that strained most.
     named = [index for index, joint in enumerate(joints) if joint in incident.first.text]
@@ -43,7 +51,8 @@ def plot_incident(incident: Incident, before_s: float, path: Path) -> None:
             axes.legend(loc="upper left")
     figure.suptitle(textwrap.fill(incident.first.text, 90), parse_math=False)
     try:
-        figure.savefig(path, dpi=100)
+        with replacing(path) as partial:
+            figure.savefig(partial, dpi=100)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot write {path}: {error}. Give another --plot.") from error
 

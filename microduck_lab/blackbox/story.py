@@ -1,6 +1,7 @@
 """An incident as data, and in plain words."""
 
 import math
+import re
 import time
 from typing import Any
 
@@ -9,9 +10,12 @@ import numpy as np
 from microduck_core.blackbox.layout import Rows
 from microduck_core.plant.types import NS_PER_S
 from microduck_core.robot.joints import TICK_S
+from microduck_core.robot.rotations import roll_pitch_yaw_rad
 from microduck_lab.blackbox.incident import Incident
 
 AFTER_S = 2.5
+_RECENT_S = 1.0
+_LEANING_ABOVE_DEG = 15
 _SLOW_MS = 2.5 * TICK_S * 1000
 
 
@@ -19,6 +23,19 @@ def tilts_deg(rows: Rows) -> Rows:
     _, x, y, _ = rows["orientation"].T
     tilts: Rows = np.degrees(np.arccos(np.clip(1 - 2 * (x * x + y * y), -1, 1)))
     return tilts
+
+
+def rolls_and_pitches_deg(rows: Rows) -> Rows:
+    angles_rad = [roll_pitch_yaw_rad(each)[:2] for each in rows["orientation"].astype(float)]
+    return np.degrees(np.reshape(angles_rad, (-1, 2)))
+
+
+def twists_of(incident: Incident, before_s: float, after_s: float) -> tuple[Rows, Rows] | None:
+    """The seconds from the first trip, and the command in force. Older boxes have none."""
+    if "policy" not in incident.boxes:
+        return None
+    seconds, rows = incident.ticks("policy", before_s, after_s)
+    return (seconds, rows["twist"]) if "twist" in (rows.dtype.names or ()) else None
 
 
 def local_time(wall_ns: int) -> str:
@@ -32,10 +49,17 @@ def story(incident: Incident, before_s: float) -> dict[str, Any]:
         for each in incident.events
         if -before_s <= (seconds := (each.stamp_ns - first.stamp_ns) / NS_PER_S) <= AFTER_S
     ]
+    attitude, twist = _attitude_deg(incident), _last_twist(incident)
+    warnings = _warnings(incident)
     return {
+        "verdict": _verdict(incident, attitude, twist, warnings),
         "file": str(incident.path),
         "time": local_time(first.wall_ns),
         "first": {"side": first.role, "text": first.text},
+        "roll_deg": attitude and attitude[0],
+        "pitch_deg": attitude and attitude[1],
+        "cmd_vel": twist,
+        "warnings": warnings,
         "events": events,
         "findings": [
             *(line for role in incident.boxes for line in _timing(incident, role, before_s)),
@@ -46,14 +70,67 @@ def story(incident: Incident, before_s: float) -> dict[str, Any]:
 
 def story_lines(told: dict[str, Any]) -> list[str]:
     first = told["first"]
+    warnings = [f"{each['seconds']:+8.1f} s  {each['text']}" for each in told["warnings"]]
     return [
+        told["verdict"],
+        "",
         f"{told['time']}  first to trip, on the {first['side']}'s side:",
         f"  {first['text']}",
         "",
         *(f"{each['seconds']:+8.3f} s  {each['side']:<7}{each['text']}" for each in told["events"]),
         "",
+        *(["Warnings before the stop:", *warnings, ""] if warnings else []),
         *told["findings"],
     ]
+
+
+def _verdict(
+    incident: Incident,
+    attitude_deg: list[float] | None,
+    twist: list[float] | None,
+    warnings: list[dict[str, Any]],
+) -> str:
+    words = f"The duck stopped with '{incident.first.text}'."
+    if attitude_deg:
+        roll_deg, pitch_deg = attitude_deg
+        if math.hypot(roll_deg, pitch_deg) < _LEANING_ABOVE_DEG:
+            lean = "upright"
+        elif abs(pitch_deg) > abs(roll_deg):
+            lean = "tipping forwards" if pitch_deg > 0 else "tipping backwards"
+        else:
+            lean = "tipping to its right" if roll_deg > 0 else "tipping to its left"
+        words += f" It was {lean} (roll {roll_deg:.0f}, pitch {pitch_deg:.0f} degrees)."
+    if twist and any(twist):
+        words += " Its cmd_vel was {:.2f} m/s ahead, {:.2f} left and {:.2f} rad/s.".format(*twist)
+    elif twist:
+        words += " Its cmd_vel was zero."
+    if warnings:
+        words += f" The last warning was: {warnings[-1]['text'].rstrip('.')}."
+    return words
+
+
+def _attitude_deg(incident: Incident) -> list[float] | None:
+    angles_deg = rolls_and_pitches_deg(incident.ticks(incident.fuller_role, _RECENT_S, 0)[1])
+    known_deg = angles_deg[np.isfinite(angles_deg).all(axis=1)]
+    return [round(each, 1) for each in known_deg[-1].tolist()] if len(known_deg) else None
+
+
+def _last_twist(incident: Incident) -> list[float] | None:
+    """From just before the trip, since the trip itself clears it."""
+    twists = twists_of(incident, _RECENT_S, -2 * TICK_S)
+    return [round(x, 3) for x in twists[1][-1].tolist()] if twists and len(twists[1]) else None
+
+
+def _warnings(incident: Incident) -> list[dict[str, Any]]:
+    """However old: one about the delay comes once, as the walk starts."""
+    found: dict[str, float] = {}
+    for event in incident.events:
+        warning = re.search(r"^warning: (.+)|\(warning: (.+)\)$", event.text)
+        if warning and event.stamp_ns <= incident.first.stamp_ns:
+            text = warning[1] or warning[2]
+            found.pop(text, None)
+            found[text] = round((event.stamp_ns - incident.first.stamp_ns) / NS_PER_S, 3)
+    return [{"seconds": seconds, "text": text} for text, seconds in found.items()]
 
 
 def _timing(incident: Incident, role: str, before_s: float) -> list[str]:

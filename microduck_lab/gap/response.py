@@ -14,6 +14,7 @@ from scipy.optimize import least_squares
 from scipy.signal import coherence, csd, welch
 
 from microduck_core.bench.chirp import HIGHEST_HZ, LOWEST_HZ, PERIOD_S
+from microduck_core.plant.types import State
 from microduck_core.robot.joints import POLICY_JOINTS, RATE_HZ, Array
 from microduck_lab.gap.walk import Walk
 from microduck_lab.series import held_means
@@ -23,6 +24,7 @@ _GRID_HZ = 200
 _LEAST_PERIODS = 2.5
 _LEAST_POINTS = 5
 _NOISE_ABOVE_HZ = 15
+_FALL_LASTS_S = 1.0
 _SPECTRA = {
     "fs": _GRID_HZ,
     "window": "boxcar",
@@ -41,17 +43,58 @@ class Response(NamedTuple):
     bandwidth_hz: float | None = None  # leaving dry friction aside
 
 
+class Trace(NamedTuple):
+    """One period of a sweep, with the angle that the fitted response gives for its goals."""
+
+    times_s: Array
+    goals_rad: Array
+    recorded_rad: Array
+    simulated_rad: Array | None
+
+
 def responses(walk: Walk) -> dict[str, Response]:
     found = {}
     for slot, joint in enumerate(POLICY_JOINTS, start=1):
-        active_s = walk.excitation[walk.excitation[:, slot] != 0, 0]
-        # The longest burst, in case the joint was swept twice.
-        bursts = np.split(active_s, np.flatnonzero(np.diff(active_s) > PERIOD_S / 2) + 1)
-        if len(burst := max(bursts, key=len)) and burst[-1] - burst[0] >= _LEAST_PERIODS * PERIOD_S:
+        if (span_s := _swept_s(walk, slot)) is not None:
             tables = (walk.excitation, walk.targets, walk.positions)
             injected, targets, positions = (table[:, [0, slot]] for table in tables)
-            found[joint] = response_of(injected, targets, positions, burst[0], burst[-1] + 0.1)
+            found[joint] = response_of(injected, targets, positions, *span_s)
     return found
+
+
+def was_cut_short(walk: Walk) -> bool:
+    """By a fall or a fault, whose jolts would pass for the sensors' noise."""
+    is_a_stop = walk.ending.partition(":")[0] in (State.LIMP, State.FAULT)
+    return is_a_stop and walk.excitation[-1, 0] > walk.positions[-1, 0] - _FALL_LASTS_S
+
+
+def _swept_s(walk: Walk, slot: int) -> tuple[float, float] | None:
+    active_s = walk.excitation[walk.excitation[:, slot] != 0, 0]
+    if len(active_s) and was_cut_short(walk):
+        active_s = active_s[active_s < walk.positions[-1, 0] - _FALL_LASTS_S]
+    # The longest burst, in case the joint was swept twice.
+    burst = max(np.split(active_s, np.flatnonzero(np.diff(active_s) > PERIOD_S / 2) + 1), key=len)
+    if len(burst) and burst[-1] - burst[0] >= _LEAST_PERIODS * PERIOD_S:
+        return burst[0], burst[-1] + 0.1
+    return None
+
+
+def trace_of(walk: Walk, joint: str, response: Response) -> Trace:
+    slot = 1 + POLICY_JOINTS.index(joint)
+    span_s = _swept_s(walk, slot)
+    assert span_s is not None, "it has a response"
+    times_s = np.arange(0, PERIOD_S, 1 / _GRID_HZ)
+    grid_s = span_s[0] + PERIOD_S + times_s
+    goals_rad = held_means(grid_s, *walk.targets[:, [0, slot]].T)
+    recorded_rad = np.interp(grid_s, *walk.positions[:, [0, slot]].T)
+    if (figures := _fitted(response)) is None:
+        return Trace(times_s, goals_rad, recorded_rad, None)
+    frequencies_hz = np.fft.rfftfreq(len(times_s), 1 / _GRID_HZ)
+    sizes = np.interp(frequencies_hz, response.frequencies_hz, np.abs(response.ratios)) + 1e-9
+    moves = np.fft.rfft(goals_rad - goals_rad.mean()) * _second_order(
+        figures, frequencies_hz, sizes
+    )
+    return Trace(times_s, goals_rad, recorded_rad, np.fft.irfft(moves) + recorded_rad.mean())
 
 
 def response_of(
@@ -80,10 +123,11 @@ def _second_order(figures: Array, frequencies_hz: Array, sizes: Array) -> NDArra
     )
 
 
-def _with_figures(response: Response) -> Response:
+def _fitted(response: Response) -> Array | None:
+    """The figures of `_second_order`."""
     sound = response.coherence >= LEAST_COHERENCE
     if sound.sum() < _LEAST_POINTS:
-        return response
+        return None
     frequencies_hz, ratios = response.frequencies_hz[sound], response.ratios[sound]
     agreement = np.minimum(response.coherence[sound], 0.98)
     weights = np.sqrt(agreement / (1 - agreement))
@@ -97,7 +141,13 @@ def _with_figures(response: Response) -> Response:
         least_squares(misfit, (1, 0.01, hz, 0.8, 0.1), bounds=bounds, x_scale="jac")
         for hz in (1, 3, 9)
     ]
-    _, delay_s, natural_hz, damping, _ = min(fits, key=lambda fit: fit.cost).x.tolist()
+    return np.asarray(min(fits, key=lambda fit: fit.cost).x)
+
+
+def _with_figures(response: Response) -> Response:
+    if (figures := _fitted(response)) is None:
+        return response
+    _, delay_s, natural_hz, damping, _ = figures.tolist()
     term = 1 - 2 * damping**2
     bandwidth_hz = natural_hz * math.sqrt(term + math.hypot(term, 1))
     return response._replace(delay_s=delay_s, bandwidth_hz=bandwidth_hz)
@@ -105,15 +155,17 @@ def _with_figures(response: Response) -> Response:
 
 def sensor_noise(walk: Walk) -> dict[str, float]:
     """Standard deviations, from the spectrum above all that a standing duck does."""
+    from_s, to_s = walk.excitation[[0, -1], 0] if len(walk.excitation) else (-math.inf, math.inf)
 
-    def spread(columns: Array) -> float:
-        frequencies_hz, density = welch(columns, RATE_HZ, nperseg=RATE_HZ, axis=0)
+    def spread(table: Array, columns: slice) -> float:
+        rows = table[(table[:, 0] >= from_s) & (table[:, 0] <= to_s), columns]
+        frequencies_hz, density = welch(rows, RATE_HZ, nperseg=RATE_HZ, axis=0)
         floor = density[(frequencies_hz >= _NOISE_ABOVE_HZ) & (frequencies_hz < RATE_HZ / 2)]
         return math.sqrt(float(np.median(floor.mean(axis=0))) * RATE_HZ / 2)
 
     return {
-        "position_rad": spread(walk.positions[:, 1:]),
-        "velocity_rad_s": spread(walk.velocities[:, 1:]),
-        "tilt_rad": spread(walk.imu[:, 1:3]),
-        "gyro_rad_s": spread(walk.imu[:, 3:]),
+        "position_rad": spread(walk.positions, slice(1, None)),
+        "velocity_rad_s": spread(walk.velocities, slice(1, None)),
+        "tilt_rad": spread(walk.imu, slice(1, 3)),
+        "gyro_rad_s": spread(walk.imu, slice(3, None)),
     }

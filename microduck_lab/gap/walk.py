@@ -17,6 +17,7 @@ from microduck_lab.bags.reader import Bag, json_in
 from microduck_policy.control.twist_mux import SOURCES
 
 _SHORTEST_S = 3.0
+NEEDED_TOPICS = (topics.STATE, topics.JOINT_TARGETS, topics.IMU)
 _SETTINGS = (topics.PLANT_SETTINGS, topics.POLICY_SETTINGS)
 _SERIES = (topics.JOINT_STATES, topics.JOINT_TARGETS, topics.IMU, topics.EXCITATION)
 _WISHES = (*SOURCES, topics.HEAD_COMMAND, topics.BODY_COMMAND)
@@ -117,7 +118,9 @@ def walks_in(bag: Bag, namespace: str | None, longest_s: float) -> Iterator[Walk
                 yield from finished(message.data)
         elif topic in _WISHES:
             # Plant stamps and a recorder's times may be on different clocks, so go by the order.
-            builder.wishes += [(now_s, topic, wish := _wish(topic, message))] * is_running
+            wish = _wish(topic, message)
+            if is_running:
+                builder.wishes.append((now_s, topic, wish))
             if topic not in SOURCES:
                 poses[topic] = poses.get(topic, {}) | wish if topic == topics.HEAD_COMMAND else wish
         elif is_running:
@@ -162,7 +165,8 @@ def _add(builder: WalkBuilder, topic: str, message: Any) -> None:
         texts = [pair.value for pair in message.values if pair.key == "delay_s" and pair.value]
         builder.delays_s += map(float, texts)
     elif topic == topics.BATTERY_STATE:
-        builder.voltages_v += [message.voltage] * bool(message.voltage > 0)
+        if message.voltage > 0:
+            builder.voltages_v.append(message.voltage)
     elif topic == topics.IMU:
         gyro = message.angular_velocity
         builder.add_imu(

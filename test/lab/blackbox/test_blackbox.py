@@ -30,6 +30,8 @@ def record(seconds, log=None):
     ):
         state = None
         for tick in range(seconds * 50):
+            if tick == 10:
+                policy.event("warning: the delay is 60 ms")
             if tick == (seconds - 1) * 50:
                 rig.world.push(0, 1.2)
             plant.note_sample(rig.tick())
@@ -61,6 +63,11 @@ def test_a_fall_is_saved_with_its_last_30_seconds_and_replays_exactly(tmp_path):
         )
     told = microduck_json("blackbox")
     assert told["first"]["text"].startswith("limp: fell while running: toppling")
+    assert "tipping to its left" in told["verdict"]
+    assert (told["roll_deg"] < -20, told["cmd_vel"]) == (True, [0.2, 0, 0])
+    assert [(each["text"], each["seconds"] < -30) for each in told["warnings"]] == [
+        ("the delay is 60 ms", True)
+    ]
     assert "battery down to 7." in " ".join(told["findings"]), "from the plant's box"
     assert newest_path().with_suffix(".png").read_bytes().startswith(b"\x89PNG")
     assert (store.ring_paths(), list(store.box_folder().glob("*.running"))) == ([], [])

@@ -1,11 +1,13 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.signal import cont2discrete
 
 from microduck_core.bench.chirp import chirp_rad
-from microduck_lab.gap.response import response_of, responses, sensor_noise
+from microduck_lab.gap.reports import response_html
+from microduck_lab.gap.response import response_of, responses, sensor_noise, trace_of, was_cut_short
 from microduck_policy.control.excitation import Excitation
 from support.rig import profile_of
 from support.walks import swept
@@ -57,6 +59,10 @@ def test_a_standing_duck_shows_its_joints_and_its_sensors_noise():
     assert (2 < response.bandwidth_hz < 4, abs(response.delay_s) < 0.008) == (True, True)
     for key, spread in sensor_noise(walk).items():
         assert spread * 3**0.5 == pytest.approx(getattr(profile.simulation.noise, key), rel=0.4)
+    trace = trace_of(walk, joint, response)
+    assert (trace.simulated_rad - trace.recorded_rad).std() < 0.35 * trace.recorded_rad.std()
+    assert "1 of 1 swept joints" in response_html("sweep", {joint: response}, {}, {joint: trace})
+    assert (was_cut_short(walk), was_cut_short(replace(walk, ending="limp: fell"))) == (False, True)
 
 
 def test_a_joint_that_does_not_follow_is_unknown():
