@@ -1,29 +1,44 @@
-"""A simulated walk under one command, and its figures."""
+"""A simulated run of the whole stack, and its figures."""
 
-import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
-import numpy as np
-
-from microduck_core.errors import MicroduckError
-from microduck_core.robot.joints import RATE_HZ, TICK_S, Array
-from microduck_core.robot.rotations import roll_pitch_yaw_rad, tilt_deg
+from microduck_core.errors import InputError, MicroduckError
+from microduck_core.plant.loop import PlantLoop
+from microduck_core.plant.types import NS_PER_S, Sample, State
+from microduck_core.robot.joints import RATE_HZ, TICK_S
 from microduck_lab.lockstep import LockstepDuck
+from microduck_lab.scenario.script import Disturbance, Order, Outcome, Scenario, Twist, steady_walk
+from microduck_lab.scenario.track import Conduct, Track
+from microduck_lab.scenario.verdict import Verdict, judge
 from microduck_policy.control.commands import TWIST
-from microduck_sim.floor import height_above_floor_m
-from microduck_sim.plant import GroundTruth
+from microduck_policy.safety.supervisor import Supervisor
+from microduck_sim.plant import SimPlant
 from microduck_sim.power import Ledger, PowerFigures
 
-_FALLEN_TILT_DEG = 60
-_FALLEN_HEIGHT_M = 0.07
-_SETTLING_TICKS = 2 * RATE_HZ
+_SETTLING_S = 2.0
+
+
+class SimulatedDuck(Protocol):
+    """The stack in one process, with the simulator somewhere behind its loop."""
+
+    @property
+    def supervisor(self) -> Supervisor: ...
+    @property
+    def plant(self) -> SimPlant: ...
+    @property
+    def loop(self) -> PlantLoop: ...
+    @property
+    def now_ns(self) -> int: ...
+    def tick(self) -> Sample | None: ...
 
 
 @dataclass(frozen=True)
 class RolloutResult:
-    fell: bool
-    seconds: float  # less than was asked for, after a fall
+    fell: bool  # it went down, other than in an orderly stop
+    seconds: float  # less than was asked for, after a fall or a stop
     distance_m: float
     speed_mps: float
     velocity: tuple[float, float, float]
@@ -32,6 +47,8 @@ class RolloutResult:
     state: str
     reason: str
     power: PowerFigures
+    upright_s: float | None = 0.0  # from when it stayed upright to the end
+    outcome: Outcome = "walked"
 
 
 def run_rollout(
@@ -40,58 +57,103 @@ def run_rollout(
     seconds: float,
     after_tick: Callable[[], None] | None = None,
 ) -> RolloutResult:
-    """Start the policy with no ramp, and run until the time is up or the duck falls."""
-    supervisor = duck.supervisor
-    if not (reply := supervisor.enable(duck.now_s, ramp_s=0)).success:
-        raise MicroduckError(f"the policy could not start: {reply.message}.")
-    duck.plant.power.ledger = Ledger()
-    track, fell = [_pose(duck.plant.truth)], False
-    for _ in range(max(round(seconds * RATE_HZ), 1)):
-        supervisor.commands.set_twist(twist, duck.now_s)
-        duck.tick()
-        if after_tick is not None:
-            after_tick()
-        truth = duck.plant.truth
-        track.append(_pose(truth))
-        if fell := _has_fallen(truth, duck.plant.slope_deg):
-            break
-    poses = np.array(track)
-    elapsed_s = (len(poses) - 1) / RATE_HZ
-    # Whole seconds, so that the sway of each step does not count as travel.
-    waypoints_m = np.vstack([poses[::RATE_HZ, :2], poses[-1, :2]])
-    vx, vy, wz = supervisor.commands.at(duck.now_s)[TWIST].tolist()
-    return RolloutResult(
-        fell=fell,
-        seconds=elapsed_s,
-        distance_m=math.dist(poses[0, :2], poses[-1, :2]),
-        speed_mps=float(np.linalg.norm(np.diff(waypoints_m, axis=0), axis=1).sum() / elapsed_s),
-        velocity=_mean_velocity(
-            poses[_SETTLING_TICKS:] if len(poses) > _SETTLING_TICKS + 1 else poses
-        ),
-        trunk_height_m=float(poses[:, 2].mean()),
-        command=(vx, vy, wz),
-        state=supervisor.state.value,
-        reason=supervisor.explanation,
-        power=duck.plant.power.figures,
-    )
+    """Start the policy with no ramp, and run until the time is up or the duck is down."""
+    vx, vy, wz = twist
+    rollout = Rollout(duck, steady_walk((vx, vy, wz), seconds))
+    if rollout.refusal:
+        raise MicroduckError(f"the policy could not start: {rollout.refusal}.")
+    if after_tick is not None:
+        rollout.after_tick.append(lambda _sample: after_tick())
+    return rollout.run()
 
 
-def _pose(truth: GroundTruth) -> tuple[float, ...]:
-    return (*truth.position_m.tolist(), roll_pitch_yaw_rad(truth.orientation)[2])
+class Rollout:
+    """A scenario, from the moment that the policy is enabled with no ramp."""
 
+    def __init__(
+        self,
+        duck: SimulatedDuck,
+        scenario: Scenario,
+        inject: Callable[[str], None] | None = None,  # for a duck that has a bus
+    ) -> None:
+        if scenario.has_bus_faults and inject is None:
+            raise InputError(f"{scenario.name} has bus faults, and this duck has no bus.")
+        self.duck, self.scenario, self._inject = duck, scenario, inject
+        self.twist: Twist = (0.0, 0.0, 0.0)
+        self.after_tick: list[Callable[[Sample | None], None]] = []
+        self._refused_skills: list[str] = []
+        self._start = duck.loop.profile.simulation.start
+        reply = duck.supervisor.enable(self._now_s, ramp_s=0)
+        self.refusal = "" if reply.success else reply.message
+        duck.plant.power.ledger = Ledger()
+        self._track = Track(duck.plant.slope_deg)
+        self._note(0, is_posing=self._start == "seated")
 
-def _has_fallen(truth: GroundTruth, slope_deg: float) -> bool:
-    too_low = height_above_floor_m(truth.position_m, slope_deg) < _FALLEN_HEIGHT_M
-    return too_low or tilt_deg(truth.orientation) > _FALLEN_TILT_DEG
+    def run(self) -> RolloutResult:
+        duck, track, events = self.duck, self._track, deque(self.scenario.events)
+        might_get_up = self._start != "standing" or self.scenario.expect.outcome == "recovered"
+        might_get_up |= bool(duck.supervisor.skill_runner.skills.names)
+        for tick in range(max(round(self.scenario.seconds * RATE_HZ), 1)):
+            while events and events[0].at_s < (tick + 0.5) * TICK_S:
+                self._carry_out(events.popleft())
+            duck.supervisor.commands.set_twist(self.twist, self._now_s)
+            sample = duck.tick()
+            for listener in self.after_tick:
+                listener(sample)
+            self._note(tick + 1, is_posing=self._start == "seated" and track.upright_s is None)
+            if self.refusal or track.is_over(might_get_up):
+                break
+        vx, vy, wz = duck.supervisor.commands.at(self._now_s)[TWIST].tolist()
+        return RolloutResult(
+            fell=track.fell,
+            seconds=track.seconds,
+            distance_m=track.distance_m,
+            speed_mps=track.speed_m_s,
+            velocity=track.velocity(_SETTLING_S) or track.velocity() or (0.0, 0.0, 0.0),
+            trunk_height_m=track.trunk_height_m,
+            command=(vx, vy, wz),
+            state=track.state.value,
+            reason=self._reason,
+            power=duck.plant.power.figures,
+            upright_s=track.upright_s,
+            outcome=track.outcome,
+        )
 
+    @property
+    def verdict(self) -> Verdict:
+        """Once it has run."""
+        power_w = self.duck.plant.power.figures.mean_w
+        return judge(self.scenario, self._track, power_w, self._reason, self._refused_skills)
 
-def _mean_velocity(poses: Array) -> tuple[float, float, float]:
-    """Mean vx, vy and wz in the heading frame, from rows of x, y, z and yaw."""
-    yaw_rad = np.unwrap(poses[:, 3])
-    moves_m = np.diff(poses[:, 0] + 1j * poses[:, 1])
-    ahead_and_left = np.mean(moves_m * np.exp(-0.5j * (yaw_rad[1:] + yaw_rad[:-1]))) / TICK_S
-    return (
-        float(ahead_and_left.real),
-        float(ahead_and_left.imag),
-        float(np.diff(yaw_rad).mean() / TICK_S),
-    )
+    @property
+    def _now_s(self) -> float:
+        return self.duck.now_ns / NS_PER_S
+
+    @property
+    def _reason(self) -> str:
+        return f"not started: {self.refusal}" if self.refusal else self.duck.supervisor.explanation
+
+    def _carry_out(self, event: Order | Disturbance) -> None:
+        duck = self.duck
+        if isinstance(event, Order):
+            self.twist = event.twist or self.twist
+            if event.skill and not (reply := duck.supervisor.start_skill(event.skill)).success:
+                self._refused_skills.append(f"{event.skill} at {event.at_s:g} s: {reply.message}")
+        elif event.push_m_s:
+            duck.plant.push(*event.push_m_s)
+        elif event.gap_ms:
+            duck.loop.withhold_commands(event.gap_ms / 1000)
+        elif event.fault and self._inject:
+            self._inject(event.fault)
+
+    def _note(self, tick: int, is_posing: bool) -> None:
+        supervisor, truth = self.duck.supervisor, self.duck.plant.truth
+        runner, state = supervisor.skill_runner, supervisor.state
+        is_moving = state is State.RUNNING and (runner.is_seated or bool(runner.tilt_deg))
+        conduct = Conduct(
+            state,
+            is_falling=supervisor.cause.is_fall,
+            is_stopping=bool(supervisor.stopping_for),
+            is_posing=is_moving or (is_posing and (state is not State.RUNNING or runner.is_busy)),
+        )
+        self._track.note(tick / RATE_HZ, truth.position_m, truth.orientation, conduct)

@@ -3,10 +3,15 @@
 from microduck_core.config.profile import Profile
 from microduck_core.plant.types import PlantStatus
 from microduck_policy.loading.policy import Policy
+from microduck_policy.safety.passes import why_no_pass
 
 
 def refusal_on_hardware(
-    policies: list[Policy], profile: Profile, plant: PlantStatus | None, any_policy: bool
+    policies: list[Policy],
+    profile: Profile,
+    plant: PlantStatus | None,
+    any_policy: bool,
+    compensates: bool = True,
 ) -> str:
     if plant is None or plant.backend in ("sim", "virtual"):
         return ""
@@ -15,6 +20,15 @@ def refusal_on_hardware(
             f"the robot is a {plant.robot}, but the policy node was told of a "
             f"{profile.build}; give both sides the same profile"
         )
-    reasons = [] if any_policy else [policy.why_not_on_hardware(profile) for policy in policies]
+    reasons = [] if any_policy else [_why_not(policy, profile, compensates) for policy in policies]
     unsuited = "; ".join(filter(None, reasons))
     return unsuited and f"{unsuited}. Choose another, or pass --any-policy."
+
+
+def _why_not(policy: Policy, profile: Profile, compensates: bool) -> str:
+    """A pass of `qualify` outweighs all that its files say, except that it is for simulation."""
+    reason = policy.why_not_on_hardware(profile)
+    if not reason or policy.settings.simulation_only:
+        return reason
+    no_pass = why_no_pass(policy, profile, compensates)
+    return no_pass and f"{reason}, and {no_pass}"

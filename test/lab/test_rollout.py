@@ -105,4 +105,4 @@ def test_a_nan_policy_ends_with_the_torque_off(tmp_path, profile):
     for _ in range(100):
         duck.tick()
     assert not duck.plant.physics.powered.any()
-    assert (duck.loop.status.fault, duck.loop.status.rejected_commands) == ("", 0)
+    assert (duck.loop.status.fault, duck.loop.status.rejected_commands) == (result.reason, 0)

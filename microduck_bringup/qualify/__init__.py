@@ -1,0 +1,1 @@
+"""Running a qualification on every core."""

@@ -1,0 +1,1 @@
+"""Finding how far a policy holds, and judging that against what a real duck needs."""
