@@ -13,6 +13,7 @@ from microduck_bringup.commands import (
     fit,
     gap,
     policy,
+    qualify,
     remote,
     rollout,
     up,
@@ -27,7 +28,20 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="microduck", description="The MicroDuck ROS 2 runtime.")
     parser.add_argument("--version", action="version", version=f"microduck {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (up, remote, rollout, policy, blackbox, workshop, virtual, bag, excite, fit, gap):
+    for module in (
+        up,
+        remote,
+        rollout,
+        qualify,
+        policy,
+        blackbox,
+        workshop,
+        virtual,
+        bag,
+        excite,
+        fit,
+        gap,
+    ):
         module.add_commands(commands)
     return parser
 
