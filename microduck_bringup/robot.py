@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from microduck_bringup.robotd.socket_path import free_path
 from microduck_core.bags.files import require_free
 from microduck_core.errors import InputError
 from microduck_core.system.paths import virtual_link
@@ -28,13 +29,19 @@ NODE_MODULES = {
     "gamepad": "microduck_bringup.gamepad.node",
     "dashboard": "microduck_bringup.dashboard.node",
     "stroll": "microduck_bringup.stroll",
+    "robotd_server": "microduck_bringup.robotd.server_node",
+    "robotd_client": "microduck_bringup.robotd.client_node",
 }
+_OF_OUR_POLICY = ("policy", "skills", "any_policy", "compensation", "predictor", "side")
 _HAS_NO_USE_FOR = {
     ("side", "plant"): ("enable", "stroll", "any_policy", "predictor", "skills"),
     ("side", "policy"): ("viewer", "mjcf", "port", "read_only"),
     ("backend", "sim"): ("port", "read_only"),
     ("backend", "virtual"): ("lockstep", "use_sim_time"),
     ("backend", "hardware"): ("lockstep", "use_sim_time", "viewer", "mjcf", "stroll"),
+    ("backend", "robotd"): (
+        *("lockstep", "use_sim_time", "viewer", "mjcf", "seed", "stroll", "robotd_socket"),
+    ),
     ("compensation", "off"): ("predictor",),
     ("gamepad", "off"): ("gamepad_map",),
     ("read_only", True): ("enable",),
@@ -47,11 +54,13 @@ def _argument(default: object, help_text: str, *choices: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class RobotArguments:
-    backend: str = _argument("sim", "what stands behind the topics", "sim", "virtual", "hardware")
+    backend: str = _argument(
+        "sim", "what stands behind the topics", "sim", "virtual", "hardware", "robotd"
+    )
     robot: str = _argument("official", "official, hd1910 or a profile file")
     policy: str = _argument("waddle", "a policy's name or its .onnx file, or a set's manifest.json")
     skills: str = _argument("", "a set to take skills from, if not the policy's own")
-    port: str = _argument("", "the servo bus, if not the profile's; or where a virtual one appears")
+    port: str = _argument("", "the servo bus, where a virtual one appears, or robotd's socket")
     read_only: bool = _argument(False, "run the sensors and the policy, and write nothing")
     any_policy: bool = _argument(False, "on hardware, enable a policy that was not made for it")
     compensation: str = _argument("on", "make up for too little or too much delay", "on", "off")
@@ -73,6 +82,7 @@ class RobotArguments:
     mjcf: str = _argument("", "a MuJoCo model to simulate instead of ours")
     seed: int = _argument(0, "the seed of the simulated sensor noise")
     show_settings: bool = _argument(False, "log every value in force, and where it came from")
+    robotd_socket: str = _argument("", "where to serve the official runtime's protocol")
     use_sim_time: bool = _argument(False, "run on simulated time, on /clock, at the real pace")
     params_file: str = _argument("", "a ROS parameter file, for what is not given here")
     log_level: str = _argument("info", "of every node", "debug", "info", "warn", "error", "fatal")
@@ -113,7 +123,10 @@ def nodes_for(
         return line
 
     nodes, simulated = [], ("robot", "mjcf", "seed", "viewer")
-    if arguments.side != "policy" and arguments.backend == "sim":
+    if arguments.backend == "robotd":
+        client = words("robot", "port", "enable", "read_only", "show_settings")
+        nodes.append(NodeSpec("robotd_client", client))
+    elif arguments.side != "policy" and arguments.backend == "sim":
         paced = arguments.use_sim_time and not arguments.lockstep
         sim = words(*simulated, "lockstep", "show_settings", use_sim_time=paced)
         nodes.append(NodeSpec("sim", sim))
@@ -129,7 +142,7 @@ def nodes_for(
         )
         nodes.append(NodeSpec("driver", driver, after_kill=relax))
         nodes.append(NodeSpec("imu", words("robot", device=device), essential=False))
-    if arguments.side != "plant":
+    if arguments.side != "plant" and arguments.backend != "robotd":
         parameters: tuple[str, ...] = ("robot", "policy", "enable", "any_policy", "show_settings")
         parameters += ("compensation", "predictor", "mjcf", "skills")
         nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=on_clock, **more)))
@@ -144,6 +157,8 @@ def nodes_for(
         nodes.append(NodeSpec("dashboard", words("dashboard_address"), essential=False))
     if arguments.gamepad != "off":
         nodes.append(NodeSpec("gamepad", words("gamepad", "gamepad_map"), essential=False))
+    if arguments.robotd_socket:
+        nodes.append(NodeSpec("robotd_server", words("robotd_socket"), essential=False))
     if arguments.stroll:
         nodes.append(NodeSpec("stroll", words(use_sim_time=on_clock), essential=False))
     return nodes
@@ -159,6 +174,14 @@ def _check(arguments: RobotArguments) -> None:
         raise InputError(f"the seed is {arguments.seed}. Give a whole number from 0 to 2^63 - 1.")
     if arguments.record:
         require_free(Path(arguments.record))
+    for name in _OF_OUR_POLICY if arguments.backend == "robotd" else ():
+        if getattr(arguments, name) != getattr(RobotArguments, name):
+            raise InputError(
+                f"{name} does not go with backend robotd, which runs its own policies and lets "
+                "nobody write a joint. To run ours, stop robotd and use backend hardware."
+            )
+    if arguments.robotd_socket:
+        free_path(arguments.robotd_socket)
     for (name, value), unused in _HAS_NO_USE_FOR.items():
         for other in unused if getattr(arguments, name) == value else ():
             if getattr(arguments, other):

@@ -1,0 +1,240 @@
+"""The robotd_client node: ROS for a duck that the official runtime drives."""
+
+import contextlib
+import functools
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from std_msgs.msg import String
+from std_srvs.srv import SetBool
+
+from microduck_bringup.robotd import protocol
+from microduck_bringup.robotd.condition import Condition
+from microduck_bringup.robotd.forwarder import Forwarder
+from microduck_bringup.robotd.link import RobotdLink
+from microduck_bringup.robotd.protocol import RpcError
+from microduck_bringup.robotd.relay import Relay
+from microduck_bringup.robotd.socket_path import ROBOTD_SOCKET, checked_path
+from microduck_core.config.profile import Profile
+from microduck_core.plant.types import Reply
+from microduck_core.ros import names
+from microduck_core.ros.runtime import Runtime
+from microduck_policy.control.skills import RISE, SIT, SIT_TOGGLE
+
+_WAIT_S, _POLL_EVERY_S, _RELAX_WAIT_S = 0.02, 0.5, 1.0
+_EVENTS_AT_A_TIME = 3
+_NO_REST = "robotd rests only to power off. Call skill/sit, and then relax"
+_NO_TORQUE = "robotd cannot switch torque on without moving. Call enable"
+_NO_POLICY = "robotd runs its own policies. Load one on the robot, with robotctl"
+_NO_JOINTS = "robotd's protocol has no way to write a joint"
+
+
+def run(runtime: Runtime) -> None:
+    profile = runtime.profile()
+    path = checked_path(runtime.parameter("port", "", "robotd's socket") or ROBOTD_SOCKET)
+    enable = runtime.parameter("enable", False, "enable once, on the first connection")
+    read_only = runtime.parameter("read_only", False, "send the robot no command")
+    with runtime.sole_role("plant"), runtime.sole_role("policy"):
+        RobotdClient(runtime, profile, path, enable, read_only).spin()
+
+
+class RobotdClient:
+    def __init__(
+        self, runtime: Runtime, profile: Profile, path: Path, enable: bool, read_only: bool
+    ) -> None:
+        self._runtime, self._path, self._read_only = runtime, path, read_only
+        # Much later than the start, an enable would be a surprise.
+        self._enable_until_s = time.monotonic() + 10 if enable else 0.0
+        self._link: RobotdLink | None = None
+        self._condition = Condition(f"not yet connected to robotd at {path}")
+        self._relay = Relay(runtime, profile)
+        self._forwarder = Forwarder(runtime, profile.limits.velocity_command_age_s)
+        self._latched, self._resets, self._polls, self._poll_due_s = "", 0, 0, 0.0
+        self._skills: set[str] = set()
+        for name, action in {
+            names.ENABLE: self._enable,
+            names.DISABLE: lambda: self._intend("robot.enable", protocol.EnableParams(False)),
+            names.RELAX: self._relax,
+            names.ESTOP: self._estop,
+            names.RESET: self._reset,
+            names.REST: lambda: Reply(False, _NO_REST),
+        }.items():
+            self._serve(name, action)
+        node = runtime.node
+        node.create_service(SetBool, names.TORQUE, self._on_torque)
+        self._results = node.create_publisher(DiagnosticStatus, names.LOAD_RESULT, names.PUBLISH)
+        node.create_subscription(String, names.LOAD_POLICY, self._on_load, names.PUBLISH)
+
+    def spin(self) -> None:
+        while not self._runtime.stop:
+            try:
+                self._talk()
+            except (OSError, RpcError) as error:
+                self._drop(error)
+            self._report()
+            for _ in range(_EVENTS_AT_A_TIME):
+                self._runtime.spin_once(0 if self._link else _WAIT_S)
+        if self._link is not None:
+            with contextlib.closing(self._link), contextlib.suppress(OSError):
+                self._forwarder.let_go(self._link)
+
+    def _talk(self) -> None:
+        may_command = not (self._read_only or self._latched or self._condition.outage)
+        self._forwarder.forward(self._link if may_command else None)
+        if time.monotonic() >= self._poll_due_s:
+            self._poll_due_s = time.monotonic() + _POLL_EVERY_S
+            self._poll()
+        if self._link is not None:
+            self._link.receive(_WAIT_S)
+        if time.monotonic() < self._enable_until_s and not self._condition.outage:
+            self._act(names.ENABLE, self._enable)
+
+    def _poll(self) -> None:
+        self._polls += 1
+        if self._polls % 2:
+            self._relay.publish_health(self._condition)
+        node = self._runtime.node
+        for topic, ours in ((names.JOINT_COMMANDS, 1), (names.EXCITATION, 0)):
+            if node.count_publishers(node.resolve_topic_name(topic)) > ours:
+                self._runtime.log.warning_now_and_then(f"{topic} ignored", _NO_JOINTS, 60)
+        link, condition = self._link or self._connect(), self._condition
+        link.ask("robot.health", protocol.HealthResult, condition.note_health)
+        link.ask("robot.policies", protocol.PoliciesResult, condition.note_policies)
+        if self._latched and condition.torque != "off" and not condition.outage:
+            self._relax()  # the stop was missed, or the robot's gamepad has undone it
+
+    def _connect(self) -> RobotdLink:
+        """It only listens: what the robot does stays as it is."""
+        log = self._runtime.log
+        self._link = link = RobotdLink(self._path, self._on_frame, log.warning_now_and_then)
+        hello = link.call("hello", protocol.HelloParams(protocol.API_VERSION), protocol.HelloResult)
+        self._condition = condition = Condition(self._condition.trouble)
+        self._relay.start_afresh()
+        condition.note_health(link.call("robot.health", None, protocol.HealthResult))
+        condition.note_policies(link.call("robot.policies", None, protocol.PoliciesResult))
+        # With a rate, even 50, robotd would drop each tick that comes a little early.
+        offer = link.call("robot.subscribe", protocol.SubscribeParams(), protocol.SubscribeResult)
+        log.info(f"connected to robotd {hello.daemon_version}, API {hello.api_version}")
+        if offer.unavailable:
+            log.warning(f"robotd has no gait: {offer.unavailable}")
+        self._offer_skills(hello, offer)
+        self._wait_for(lambda: condition.frame is not None)
+        condition.trouble = ""
+        return link
+
+    def _offer_skills(self, hello: protocol.HelloResult, offer: protocol.SubscribeResult) -> None:
+        skills = [SIT, RISE, SIT_TOGGLE] if offer.sitstand else []
+        skills += ["ground_pick", *offer.skills] if offer.ground_pick else offer.skills
+        by_service = {_service_name(skill): skill for skill in skills}
+        for name in by_service.keys() - self._skills:
+            self._skills.add(name)
+            self._serve(names.SKILL_PREFIX + name, functools.partial(self._do, by_service[name]))
+        self._relay.publish_policy(hello, offer.walk or "", list(by_service))
+
+    def _drop(self, error: Exception) -> None:
+        if self._link is not None:
+            self._link.close()
+        cause = getattr(error, "strerror", None) or error
+        trouble = f"no connection to robotd at {self._path} ({cause}); trying again"
+        self._link, self._condition = None, Condition(trouble)
+
+    def _on_frame(self, frame: protocol.RobotState) -> None:
+        self._condition.note_frame(frame)
+        self._relay.publish_frame(frame, self._condition.torque)
+
+    def _report(self) -> None:
+        condition, latched = self._condition, self._latched
+        status = condition.status(latched, self._resets, self._read_only)
+        self._relay.publish_condition(condition.state(latched), status)
+
+    def _wait_for(
+        self, is_so: Callable[[], bool], chore: Callable[[], None] = lambda: None
+    ) -> bool:
+        deadline_s = time.monotonic() + _RELAX_WAIT_S
+        while self._link is not None and not is_so() and time.monotonic() < deadline_s:
+            chore()
+            self._link.receive(_WAIT_S)
+        return is_so()
+
+    def _serve(self, name: str, action: Callable[[], Reply]) -> None:
+        self._runtime.serve(name, lambda: self._act(name, action))
+
+    def _act(self, name: str, action: Callable[[], Reply]) -> Reply:
+        self._enable_until_s = 0.0
+        try:
+            reply = action()
+        except RpcError as error:
+            reply = Reply(False, str(error))
+        except OSError as error:
+            self._drop(error)
+            reply = Reply(False, f"it may not have arrived: {self._condition.trouble}")
+        self._runtime.log.info(f"{name}: {reply.message}")
+        self._report()
+        return reply
+
+    def _intend(self, method: str, params: protocol.Params | None = None) -> Reply:
+        if self._read_only or self._link is None:
+            cause = "this is read-only" if self._read_only else self._condition.trouble
+            return Reply(False, f"NOT sent: {cause}")
+        result = self._link.call(method, params, protocol.IntentResult)
+        verdict = "accepted" if result.accepted else "refused"
+        return Reply(result.accepted, result.reason or f"robotd has {verdict} it")
+
+    def _enable(self) -> Reply:
+        if self._latched:
+            return Reply(False, f"a fault is latched ({self._latched}); call reset first")
+        if self._condition.outage:  # robotd would remember it, and start when its bus is back
+            return Reply(False, self._condition.outage)
+        self._forwarder.is_barred = False
+        return self._intend("robot.enable", protocol.EnableParams(True))
+
+    def _relax(self) -> Reply:
+        link, condition = self._link, self._condition
+        if not (reply := self._intend("robot.relax")).success or link is None:
+            return reply
+        condition.note_relaxed()
+
+        def ask_again() -> None:
+            condition.note_policies(link.call("robot.policies", None, protocol.PoliciesResult))
+
+        if self._wait_for(lambda: condition.torque == "off", ask_again):
+            return Reply(True, "torque is off, by robotd's word")
+        return Reply(False, f"robotd has accepted it, and torque is {condition.torque}")
+
+    def _estop(self) -> Reply:
+        self._latched = "" if self._read_only else "emergency stop"
+        return self._relax()
+
+    def _reset(self) -> Reply:
+        self._latched, self._resets = "", self._resets + 1
+        return Reply(not self._condition.outage, self._condition.outage or "the fault is cleared")
+
+    def _do(self, skill: str) -> Reply:
+        if self._latched:
+            return Reply(False, f"a fault is latched ({self._latched}); call reset first")
+        if skill in (SIT, RISE):  # robotd has only the toggle
+            frame = self._condition.frame
+            if (frame is not None and frame.policy == "sit") != (skill == RISE):
+                return Reply(False, f"the duck is {'not' if skill == RISE else 'already'} seated")
+            skill = SIT_TOGGLE
+        return self._intend("robot.do", protocol.DoParams(skill))
+
+    def _on_torque(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        action = (lambda: Reply(False, _NO_TORQUE)) if request.data else self._relax
+        response.success, response.message = self._act(names.TORQUE, action)
+        return response
+
+    def _on_load(self, message: String) -> None:
+        refusal = DiagnosticStatus(
+            level=DiagnosticStatus.ERROR, name=message.data, message=_NO_POLICY
+        )
+        self._results.publish(refusal)
+
+
+def _service_name(skill: str) -> str:
+    """robotd takes any text, such as polite-bow."""
+    name = re.sub(r"[^A-Za-z0-9]+", "_", skill).strip("_")[:60]
+    return name if name[:1].isalpha() else f"move_{name}".rstrip("_")
