@@ -48,6 +48,7 @@ def measure(arguments: argparse.Namespace) -> int:
         os.execvp("unshare", [*inside, "-m", "benchmarks.offboard", "--isolated", *sys.argv[1:]])
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise MicroduckError("this is no empty network namespace. Leave out --isolated.")
+    os.environ.pop("ROS_AUTOMATIC_DISCOVERY_RANGE", None)  # it would overrule --network
     with second_host(arguments.delay_ms / 1000, arguments.jitter_ms / 1000) as laptop:
         for compensation in ("off", "on"):
             print(json.dumps(walk(laptop, compensation, arguments)), flush=True)
