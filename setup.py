@@ -46,7 +46,15 @@ setup(
             *(f"ros-jazzy-{name}==5.3.6" for name in ROS_MESSAGES),
         ],
         # colcon runs pytest only if it is named here. launch_testing breaks on later ones.
-        "test": ["pytest<8.4", "colorama", "coverage", "onnx>=1.16", "playwright", "psutil"],
+        "test": [
+            "pytest<8.4",
+            "colorama",
+            "coverage",
+            "onnx>=1.16",
+            "playwright",
+            "psutil",
+            "pydantic",
+        ],
         "lint": [
             "import-linter>=2",
             "mypy>=2",
