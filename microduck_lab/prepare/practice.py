@@ -28,6 +28,8 @@ _PUSH_M_S = 0.12
 _MEAN_TICKS = {"command": 3 * RATE_HZ, "push": 3 * RATE_HZ, "walk": 10 * RATE_HZ}
 _LOST_GRAVITY_Z = -0.8
 _LOST_HEIGHT_M = 0.07
+# What pollen-robotics/microduck_rl trains on. The default ranges are wider, to pass the gamepad.
+_USUAL_COMMANDS = (0.4, 0.3, 1.0, 1.1, 1.1, 1.4, 0.31, 0.005, 0.005, 0.005, 0.05, 0.05, 0.05)
 
 
 class Examples(NamedTuple):
@@ -48,7 +50,7 @@ class Practice:
             self._controllers[0].home_rad,
         )
         self._trained_s = policy.settings.nominal_delay_s
-        self._bounds = command_bounds(policy.settings.command_ranges)
+        self._bounds = _trained_bounds(policy)
         self._noise = np.repeat(
             [noise.gyro_rad_s, noise.tilt_rad, noise.position_rad, noise.velocity_rad_s],
             [3, 3, _JOINT_COUNT, _JOINT_COUNT],
@@ -151,3 +153,11 @@ class Practice:
                 intent[TWIST] *= rng.random(3) < 0.5
             intent[HEAD.start :] *= 0.6 * (rng.random() < 0.15)
             self._intents[duck] = intent
+
+
+def _trained_bounds(policy: Policy) -> Array:
+    ranges, usual = policy.settings.command_ranges, np.array(_USUAL_COMMANDS)
+    origins = (policy.origins[f"command_ranges.{name}"].origin for name in ranges.__struct_fields__)
+    return np.where(
+        [each == "default" for each in origins], [-usual, usual], command_bounds(ranges)
+    )

@@ -3,6 +3,8 @@
 import numpy as np
 
 from microduck_core.robot.joints import HOME_RAD, POLICY_JOINTS, Array
+from microduck_policy.control.observation import Observation, Term
+from microduck_policy.loading.settings import LAYOUT
 
 JOINT_COUNT = len(POLICY_JOINTS)
 HOME = np.array(HOME_RAD[:JOINT_COUNT])
@@ -15,21 +17,22 @@ MAX_TWIST = np.array([0.25, 0.12, 1.0])
 MAX_HEAD_RAD = np.array([0.2, 0.4, 0.8, 0.25])
 DELAY_RANGE_S = (0.015, 0.03)
 
-# The network reads the contract's first 55 values (all but the body command), then the clock.
-CONTRACT_INPUTS = 55
-INPUT_SCALE = np.concatenate(
-    [
-        np.full(3, 0.5),
-        np.full(3, 4.0),
-        np.full(JOINT_COUNT, 3.0),
-        np.full(JOINT_COUNT, 0.25),
-        np.full(JOINT_COUNT, 2.0),
-        (5.0, 8.0, 1.5),
-        1 / MAX_HEAD_RAD,
-        (2.0, 2.0),
-    ]
+# What the exported file takes, and what the network inside it reads. The file keeps the clock.
+FILE_INPUT = Observation(tuple(map(Term, LAYOUT)))
+NETWORK_INPUT = Observation(
+    (
+        Term("base_ang_vel", 0.5),
+        Term("projected_gravity", 4.0),
+        Term("joint_pos", 3.0),
+        Term("joint_vel", 0.25),
+        Term("actions", 2.0),
+        Term("command", (5.0, 8.0, 1.5)),
+        Term("head_command", tuple((1 / MAX_HEAD_RAD).tolist())),
+        Term("phase", 2.0),
+    )
 )
-INPUT_COUNT = len(INPUT_SCALE)
+INPUT_SCALE, INPUT_COUNT = NETWORK_INPUT.scales, NETWORK_INPUT.size
+CONTRACT_INPUTS = NETWORK_INPUT.newest("phase").start  # those that it shares with the file
 
 
 def action_mirror() -> Array:
@@ -42,9 +45,15 @@ def action_mirror() -> Array:
 
 def input_mirror() -> Array:
     """The same for the network's input. The mirrored clock is half a period on."""
-    gyro_and_gravity, joints = [-1, 1, -1, 1, -1, 1], [0] * 3 * JOINT_COUNT
-    twist, head, clock = [1, -1, -1], [1, 1, -1, -1], [-1, -1]
-    mirror = np.diag([*gyro_and_gravity, *joints, *twist, *head, *clock]).astype(float)
-    for start in (6, 20, 34):
-        mirror[start : start + JOINT_COUNT, start : start + JOINT_COUNT] = action_mirror()
+    signs = {
+        "base_ang_vel": (-1, 1, -1),
+        "projected_gravity": (1, -1, 1),
+        "command": (1, -1, -1),
+        "head_command": (1, 1, -1, -1),
+        "phase": (-1, -1),
+    }
+    mirror = np.zeros((INPUT_COUNT, INPUT_COUNT))
+    for term in NETWORK_INPUT.terms:
+        place = NETWORK_INPUT.newest(term.name)
+        mirror[place, place] = np.diag(signs[term.name]) if term.name in signs else action_mirror()
     return mirror

@@ -12,6 +12,7 @@ from microduck_core.errors import InputError
 from microduck_core.robot.joints import HEAD_JOINTS, POLICY_JOINTS, TICK_S, Array
 from microduck_lab.train import contract
 from microduck_lab.train.builds import Builds
+from microduck_policy.control.observation import Observation, Term
 
 # h holds the gait clock's phase, in turns. c is unused, but the contract requires it.
 _GRAPH = """
@@ -49,26 +50,26 @@ gait (float[1,61] obs, float[1,1,1] h_in, float[1,1,1] c_in)
     actions = Add(balance, head)
 }
 """
-_OBSERVATION = (
-    "base_ang_vel,projected_gravity,joint_pos,joint_vel,actions,command,head_command,body_command"
-)
 
 
 def export_gait(
     layers: Sequence[tuple[Array, Array]], path: Path, trained_steps: int, builds: Builds
 ) -> None:
-    pick_head = np.zeros((61, contract.JOINT_COUNT))
-    pick_head[51:55, contract.HEAD] = np.eye(4)
-    used_inputs = [*range(contract.CONTRACT_INPUTS), 61, 62]
+    taken = contract.FILE_INPUT
+    pick_head = np.zeros((taken.size, contract.JOINT_COUNT))
+    pick_head[taken.newest("head_command"), contract.HEAD] = np.eye(4)
+    with_clock = Observation((*taken.terms, Term("phase")))
+    columns = np.eye(with_clock.size)
+    picks = [columns[:, with_clock.newest(term.name)] for term in contract.NETWORK_INPUT.terms]
     average = np.vstack([np.eye(contract.JOINT_COUNT), contract.action_mirror()]) / 2
     constants: dict[str, object] = {
-        "pick_twist": np.eye(61)[:, 48:51],
+        "pick_twist": np.eye(taken.size)[:, taken.newest("command")],
         "moving_above": contract.MOVING_ABOVE,
         "tau": math.tau,
         "sine_and_cosine": [[0, math.pi / 2]],
         "turns_per_tick": contract.CLOCK_HZ * TICK_S,
         "one": 1,
-        "pick_and_scale": np.eye(63)[:, used_inputs] * contract.INPUT_SCALE,
+        "pick_and_scale": np.hstack(picks) * contract.INPUT_SCALE,
         "input_mirror": contract.input_mirror(),
         "average": average * contract.ACTION_UNIT_RAD,
         "pick_head": pick_head,
@@ -115,7 +116,7 @@ def _metadata(trained_steps: int, builds: Builds) -> dict[str, str]:
     return {
         "joint_names": ",".join(POLICY_JOINTS),
         "default_joint_pos": ",".join(f"{angle:.4f}" for angle in contract.HOME),
-        "observation_names": _OBSERVATION,
+        "observation_names": ",".join(term.name for term in contract.FILE_INPUT.terms),
         "action_scale": "1.0",
         "trained_steps": str(trained_steps),
         "microduck_settings": json.dumps(settings),

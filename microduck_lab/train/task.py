@@ -11,6 +11,8 @@ from microduck_lab.train import contract
 from microduck_lab.train.builds import Builds
 from microduck_lab.train.contract import HEAD, HOME, JOINT_COUNT
 from microduck_lab.train.flock import GaitFlock
+from microduck_policy.control.observation import Observer
+from microduck_policy.control.terms import Inputs
 from microduck_sim.model import Indices
 
 CRITIC_INPUT_COUNT = contract.INPUT_COUNT + 9
@@ -40,6 +42,7 @@ class WalkingTask:
         self._size = size
         self._rng = np.random.default_rng(seed)
         self._flock = GaitFlock(size, threads, self._rng, builds)
+        self._observer = Observer(contract.NETWORK_INPUT)
         self._twist, self._head_rad = np.zeros((size, 3)), np.zeros((size, 4))
         self._phase_turns = np.zeros(size)
         self._actions = np.zeros((size, JOINT_COUNT))
@@ -57,23 +60,25 @@ class WalkingTask:
         flock, imu = self._flock, self._flock.imu
         angle = math.tau * self._phase_turns
         clock = np.stack([np.sin(angle), np.cos(angle)], axis=1) * self._moving()[:, None]
-        known = np.hstack([self._actions, self._twist, self._head_rad, clock])
         offsets = flock.joint_positions_rad - HOME
         sensed = np.hstack(
             [np.where(self._imu_is_late, self._late_imu, imu), offsets, self._late_velocities]
         )
         sensed += self._sensor_bias + _NOISE * self._rng.uniform(-1, 1, sensed.shape)
-        exact = np.hstack([imu, offsets, flock.joint_velocities_rad_s, known])
+        exact = np.hstack([imu, offsets, flock.joint_velocities_rad_s])
         hidden = [
             4 * self._heading_twist(),
             self._mean_twist * (5, 8, 1.5),
             100 * self._sole_lifts_m(),
             100 * (flock.qpos[:, 2:3] - 0.116),
         ]
-        return (
-            np.hstack([sensed, known]) * contract.INPUT_SCALE,
-            np.hstack([exact * contract.INPUT_SCALE, *hidden]),
-        )
+        return self._inputs(sensed, clock), np.hstack([self._inputs(exact, clock), *hidden])
+
+    def _inputs(self, sensed: Array, clock: Array) -> Array:
+        gyro, gravity, offsets, speeds = np.split(sensed, [3, 6, 6 + JOINT_COUNT], axis=1)
+        commands = self._twist, self._head_rad, np.zeros((self._size, 6))
+        inputs = Inputs(gyro, gravity, offsets, speeds, self._actions, *commands, clock)
+        return self._observer.observe(inputs).astype(float)
 
     def step(self, outputs: Array) -> Outcome:
         flock, rng = self._flock, self._rng

@@ -25,7 +25,7 @@ class UserCommands:
         self.mouth_rad = 0.0
         self._twists = TwistMux(twist_age_limit_s)
         self._values = np.zeros(COMMAND_SIZE)
-        self.newest = np.zeros(COMMAND_SIZE)  # what `at` gave last
+        self.newest: Array = np.zeros(COMMAND_SIZE)  # what `at` gave last
         self.set_ranges(ranges)
 
     def set_ranges(self, ranges: CommandRanges) -> None:
@@ -51,8 +51,9 @@ class UserCommands:
     def at(self, now_s: float) -> Array:
         """Twist, head and body. A stale twist is zero; the poses last."""
         self._values[TWIST] = self._twists.at(now_s)
-        self.newest = np.minimum(np.maximum(self._values, self._low), self._high)
-        return self.newest
+        clamped: Array = np.minimum(np.maximum(self._values, self._low), self._high)
+        self.newest = clamped
+        return clamped
 
     def _set(self, part: slice, values: Sequence[float]) -> bool:
         if is_finite := all(map(math.isfinite, values)):

@@ -8,16 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from microduck_core.plant.types import ImuSample, Sample
-from microduck_core.robot.joints import HEAD_JOINTS, JOINT_INDEX, Array
+from microduck_core.robot.joints import JOINT_INDEX, Array
 from microduck_core.robot.rotations import gravity_in_trunk
 from microduck_policy.control.commands import BODY, COMMAND_SIZE, HEAD, TWIST
+from microduck_policy.control.filters import Filters, filters_of
+from microduck_policy.control.observation import Observer
+from microduck_policy.control.terms import Inputs
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.delay.predictor import Floats
 from microduck_policy.loading.network import ACTION_SIZE
 from microduck_policy.loading.policy import Policy
+from microduck_policy.loading.settings import PolicySettings
 
 _BATTERY_WEIGHT = 0.1  # of each new reading, at about one a second
 _NO_ACTIONS = np.full(ACTION_SIZE, np.nan)
+_NO_CLOCK = np.zeros(2)
+_OFFSETS, _VELOCITIES = slice(6, 6 + ACTION_SIZE), slice(6 + ACTION_SIZE, None)
 
 
 class PolicyFailure(Exception):
@@ -28,39 +34,43 @@ class Inference(NamedTuple):
     step: int  # since the network's memory was zeroed
     memory: dict[str, Any]  # before this step
     observation: Floats
-    actions: Array  # NaN if the network failed
+    actions: Array  # before any clip; NaN if the network failed
 
 
 class Controller:
     """Its arrays follow the policy's own joint order. `joint_slots` places them in `JOINTS`."""
 
     def __init__(
-        self, policy: Policy, compensation: Compensation | None = None, *, as_move: bool = False
+        self,
+        policy: Policy,
+        compensation: Compensation | None = None,
+        *,
+        as_move: bool = False,
+        follows_head: bool = False,  # a move that is given the user's head and body commands
+        compensates: bool = True,  # false keeps the compensation for a later `retune`
     ) -> None:
         self.policy, self._compensation = policy, compensation
         self.inference: Inference | None = None  # the newest
         settings = self._settings = policy.settings
         if not as_move:
             policy.require_gait()
-        self._is_move = as_move
-        self._smooths = settings.command_smoothing.enabled and not as_move
+        self._is_move, self._smooths = as_move, follows_head or not as_move
         self.joint_slots = np.array([JOINT_INDEX[joint] for joint in settings.joints])
         self.home_rad = np.array(settings.home_rad)
-        self._network = policy.network
-        self._scale = np.array(settings.action_scale)
-        low_pass = settings.low_pass
-        self._new_target_weights = np.array(
-            [low_pass.head if joint in HEAD_JOINTS else low_pass.legs for joint in settings.joints]
-        )
+        self._network, self._observer = policy.network, Observer(settings.observation)
+        self._clock = settings.gait_clock if "phase" in settings.layout else None
+        self._action_clip = settings.action_clip
         self._battery_v: float | None = None
+        self._easing: tuple[Filters, ...] = (filters_of(settings, compensates),)
         self.reset()
 
     def forget(self) -> None:
-        """Zero the network's memory, and the predictor's."""
+        """Zero the network's memory, its history and clock, and the predictor's."""
         self._network.reset()
+        self._observer.reset()
         if self._compensation is not None:
             self._compensation.reset()
-        self._steps = 0
+        self._steps = self._clock_ticks = 0
 
     def reset(self) -> None:
         self.forget()
@@ -68,36 +78,82 @@ class Controller:
         self.smoothed_intent = np.zeros(COMMAND_SIZE)
         self._targets_rad: Array | None = None
         self._recent_imu: deque[Array] = deque(maxlen=3)
+        self._finish_easing()
 
-    def take_over(self, other: "Controller") -> None:
-        """Go on from its last action and its filters, as the official runtime does."""
+    def take_over(self, other: "Controller", *, keeps_targets: bool = False) -> None:
+        """Go on from its last action and its filters, as the official runtime does.
+
+        With `keeps_targets`, that action is restated in our own scale and about our own home.
+        """
         self.forget()
         order = np.argsort(other.joint_slots)[self.joint_slots]
         self._actions, self._battery_v = other._actions[order], other._battery_v
         self._targets_rad = None if other._targets_rad is None else other._targets_rad[order]
         self.smoothed_intent, self._recent_imu = other.smoothed_intent, other._recent_imu
+        self._finish_easing()
+        if keeps_targets:
+            offsets_rad = (
+                other.home_rad[order] - self.home_rad + other._scale[order] * self._actions
+            )
+            self._actions = offsets_rad / self._scale
+
+    @property
+    def remembers(self) -> bool:
+        """Whether what it does depends on more than this tick's readings and the last action."""
+        predicts = self._compensation is not None and self._compensation.horizon_s > 0
+        has_history = self._settings.observation.frames > 1
+        return predicts or has_history or self._network.is_recurrent or self._clock is not None
+
+    def can_resume(self, other: "Controller") -> bool:
+        """Whether the other's memory, history and clock mean the same to this one."""
+        return self._network.sha256 == other._network.sha256 and all(
+            getattr(self._settings, key) == getattr(other._settings, key)
+            for key in ("observation", "gait_clock", "joints", "home_rad")
+        )
+
+    def resume(self, other: "Controller") -> None:
+        """Go on in the middle of its stride, and ease from its filters into our own."""
+        memory, foresight = other._network.memory, copy.copy(other._compensation)
+        self.take_over(other)  # which may zero what the two share
+        self._network.memory, self._observer.frames = memory, other._observer.frames
+        self._steps, self._clock_ticks = other._steps, other._clock_ticks
+        if self._compensation is not None and foresight is not None:
+            self._compensation.resume(foresight)
+        self._easing = other._filters.way_to(self._filters)
+
+    def retune(self, settings: PolicySettings, compensates: bool) -> None:
+        """Ease into the scale and the filters of these settings."""
+        if self._compensation is not None and not self._filters.foresight_share:
+            self._compensation.reset()
+        self._easing = self._filters.way_to(filters_of(settings, compensates))
 
     def twin(self) -> "Controller":
         """One that goes on from here without disturbing this one."""
         twin = copy.copy(self)
-        twin._network, twin._recent_imu = copy.copy(self._network), self._recent_imu.copy()
+        twin._network, twin._observer = copy.copy(self._network), copy.copy(self._observer)
+        twin._recent_imu = self._recent_imu.copy()
         return twin
 
     def note_battery(self, voltage_v: float) -> None:
         if 0 < voltage_v < math.inf:
             mean_v = voltage_v if self._battery_v is None else self._battery_v
             self._battery_v = mean_v + _BATTERY_WEIGHT * (voltage_v - mean_v)
+            self._use(self._filters)
 
     def step(self, sample: Sample, imu: ImuSample, intent: Array) -> Array:
         """Return the targets, or raise `PolicyFailure`."""
+        if self._easing:
+            self._use(self._easing[0])
+            self._easing = self._easing[1:]
         slots, gravity = self.joint_slots, gravity_in_trunk(imu.orientation)
         offsets_rad = sample.positions_rad[slots] - self.home_rad
         sensed = np.concatenate(
             [imu.gyro_rad_s, gravity, offsets_rad, sample.velocities_rad_s[slots]]
         )
-        if self._compensation is None:
+        if self._compensation is None or not (share := self._filters.foresight_share):
             return self.act(sensed, intent)
-        targets_rad = self.act(self._compensation.foresee(sensed, sample.stamp_ns), intent)
+        shown = self._compensation.foresee(sensed, sample.stamp_ns)
+        targets_rad = self.act(shown if share == 1 else sensed + share * (shown - sensed), intent)
         self._compensation.note_goals(targets_rad - self.home_rad)
         return targets_rad
 
@@ -120,39 +176,56 @@ class Controller:
             slot = int(np.argmin(np.isfinite(actions)))
             value = "NaN" if math.isnan(actions[slot]) else "infinity"
             raise PolicyFailure(f"the policy gave {value} for {self._settings.joints[slot]}")
+        if (most := self._action_clip) is not None:
+            actions = np.minimum(np.maximum(actions, -most), most)
         self._actions = actions
-        targets_rad: Array = self.home_rad + self._scale * self._voltage_factor() * actions
-        if self._settings.low_pass.enabled and self._targets_rad is not None:
-            previous_rad = self._targets_rad
-            targets_rad = previous_rad + self._new_target_weights * (targets_rad - previous_rad)
+        targets_rad: Array = self.home_rad + self._scale * actions
+        if self._low_passes and (previous_rad := self._targets_rad) is not None:
+            targets_rad = previous_rad + self._filters.target_weights * (targets_rad - previous_rad)
         self._targets_rad = targets_rad
         return targets_rad
 
     def _observe(self, sensed: Array, intent: Array) -> Floats:
-        if self._smooths:
-            before, weight = self.smoothed_intent, self._settings.command_smoothing.weight
-            intent = before + weight * (intent - before)
-        # What a move is fed is no velocity, and the gait must not ease out of it.
-        self.smoothed_intent = np.zeros(COMMAND_SIZE) if self._is_move else intent
-        motion = sensed[:6]
-        if self._settings.imu_median.enabled:
-            self._recent_imu.extend([motion] if self._recent_imu else [motion] * 3)
-            motion = np.sort(self._recent_imu, axis=0)[1]
-        terms = {
-            "base_ang_vel": motion[:3],
-            "projected_gravity": motion[3:],
-            "joint_pos": sensed[6 : 6 + ACTION_SIZE],
-            "joint_vel": sensed[6 + ACTION_SIZE :],
-            "actions": self._actions,
-            "command": intent[TWIST],
-            "head_command": intent[HEAD],
-            "body_command": intent[BODY],
-        }
-        return np.concatenate([terms[name] for name in self._settings.layout], dtype=np.float32)
+        filters, motion = self._filters, sensed
+        smoothed, twist = intent, intent[TWIST]
+        if self._smooths and (weight := filters.command_weight) < 1:
+            smoothed = self.smoothed_intent + weight * (intent - self.smoothed_intent)
+        if self._is_move:
+            # What a move is fed is no velocity, and the gait must not ease out of it.
+            smoothed = smoothed.copy()
+            smoothed[TWIST] = 0
+        elif smoothed is not intent:
+            twist = smoothed[TWIST]
+        self.smoothed_intent = smoothed
+        if share := filters.median_share:
+            raw = sensed[:6]
+            self._recent_imu.extend([raw] if self._recent_imu else [raw] * 3)
+            median = np.sort(self._recent_imu, axis=0)[1]
+            motion = median if share == 1 else raw + share * (median - raw)
+        clock = _NO_CLOCK
+        if self._clock is not None:
+            clock, self._clock_ticks = self._clock.read(self._clock_ticks, twist)
+        gyro, gravity, head, body = motion[:3], motion[3:6], smoothed[HEAD], smoothed[BODY]
+        offsets, speeds = sensed[_OFFSETS], sensed[_VELOCITIES]
+        return self._observer.observe(
+            Inputs(gyro, gravity, offsets, speeds, self._actions, twist, head, body, clock)
+        )
+
+    def _finish_easing(self) -> None:
+        self._use(self._easing[-1] if self._easing else self._filters)
+        self._easing = ()
+
+    def _use(self, filters: Filters) -> None:
+        """Work out here what would otherwise be worked out on every tick."""
+        self._filters: Filters = filters
+        self._low_passes = min(filters.target_weights.tolist()) < 1
+        self._scale = filters.scale * self._voltage_factor()
+        if not filters.median_share:
+            self._recent_imu.clear()
 
     def _voltage_factor(self) -> float:
-        compensation = self._settings.voltage_compensation
-        if not compensation.enabled or self._battery_v is None:
+        filters, limits = self._filters, self._settings.voltage_compensation
+        if self._battery_v is None:
             return 1.0
-        voltage_v = min(max(self._battery_v, compensation.min_v), compensation.max_v)
-        return compensation.nominal_v / voltage_v
+        voltage_v = min(max(self._battery_v, limits.min_v), limits.max_v)
+        return 1 + filters.voltage_share * (filters.nominal_v / voltage_v - 1)

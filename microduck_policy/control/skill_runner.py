@@ -1,4 +1,4 @@
-"""Which network drives: the gait, the standing one, or one move at a time."""
+"""Which network drives: the gait, the standing one, the get-up policy, or one move at a time."""
 
 import math
 from collections import deque
@@ -11,14 +11,16 @@ from microduck_core.plant.types import NS_PER_S, ImuSample, Reply, Sample
 from microduck_core.robot.joints import HOME_RAD, TICK_S, Array
 from microduck_policy.control.commands import COMMAND_SIZE, TWIST
 from microduck_policy.control.controller import Controller
-from microduck_policy.control.skills import RISE, SIT, SIT_TOGGLE, Move, Skills, Twist
+from microduck_policy.control.filters import eased
+from microduck_policy.control.gait_change import GaitChange
+from microduck_policy.control.skills import END, RISE, SIT, SIT_TOGGLE, Move, Skills, Twist
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.loading.policy import Policy
+from microduck_policy.loading.settings import PolicySettings
 
-# These three as in the official runtime.
+# These two as in the official runtime.
 _STANDS_BELOW = 0.05
-_STANDING_STIFFNESS = 0.8
-_SEATED_TWIST = (1.0, 0.0, 0.0)
+STANDING_STIFFNESS = 0.8
 _HELD_WITHIN_S = 0.3
 _RECOVERY_S = 0.5  # a move may hand back a duck that is still righting itself
 
@@ -38,25 +40,37 @@ class SkillRunner:
     def __init__(self, gait: Policy, compensation: Compensation | None, skills: Skills) -> None:
         self.skills = skills
         self._stand = skills.stand and Controller(skills.stand)
+        self._getup = skills.getup and Controller(skills.getup, as_move=True)
         self._for_moves = {
-            move.name: Controller(move.policy, as_move=True)
+            move.name: Controller(move.policy, as_move=True, follows_head=move is skills.seat)
             for move in (*skills.moves.values(), *filter(None, [skills.seat]))
         }
-        self.set_gait(gait, compensation)
+        self._compensates, self._gain_shares = True, [1.0]  # the first is in force
+        self._adopt(gait, compensation)
         self.controller = self._gait  # the one that drove last
         self.reset()
 
     def set_gait(self, gait: Policy, compensation: Compensation | None) -> None:
-        """It takes over at the next step that falls to the gait."""
-        self._gait = Controller(gait, compensation)
-        self.gait, self.compensation = gait, compensation
-        self.home_rad = np.array(HOME_RAD)
-        self.home_rad[self._gait.joint_slots] = self._gait.home_rad
+        """It takes over from a walking gait as soon as that is safe."""
+        is_walking = self.controller is self._gait or self._change is not None
+        self._adopt(gait, compensation)
+        self._change = GaitChange(self.controller, self._gait) if is_walking else None
+
+    def tune(self, settings: PolicySettings, compensates: bool, gain_share: float) -> None:
+        """Ease the gait into these filters, and every network into this share of the gain."""
+        self._compensates = compensates
+        self.compensation = self.offered_compensation if compensates else None
+        self._gait.retune(settings, compensates)
+        self._gain_shares = [self._gain_shares[0], *eased(self._gain_shares[0], gain_share)]
 
     def reset(self) -> None:
-        self.controller.reset()
+        self._gait.take_over(self.controller)  # for what it knows of the battery
+        self._gait.reset()
+        self.controller = self._gait
+        self._change: GaitChange | None = None
         self.is_seated = False  # from when it starts to sit until it starts to rise
-        self.stiffness = 1.0
+        del self._gain_shares[:-1]
+        self.stiffness = self._gain_shares[0]
         self.tilt_deg = 0.0  # that the duck may have on purpose
         self._parts: deque[_Part] = deque()
         self._began_s: float | None = None
@@ -68,9 +82,15 @@ class SkillRunner:
         return bool(self._parts)
 
     @property
+    def is_changing_gait(self) -> bool:
+        return self._change is not None
+
+    @property
     def doing(self) -> str:
         if self._parts:
             return self._parts[0].label
+        if self._change is not None and self._change.needs_a_stand:
+            return f"stopping to swap to {self.gait.name}"
         return "seated" if self.is_seated else self.gait.name
 
     @property
@@ -78,17 +98,23 @@ class SkillRunner:
         """The predictor is the gait's own, so under a long delay nothing else may drive."""
         return self.compensation is not None and self.compensation.horizon_s > 0
 
+    @property
+    def getup(self) -> Policy | None:
+        """The policy that can rise from the floor, if there is one."""
+        return self.skills.getup or (self.gait if self.gait.settings.gets_up else None)
+
     def move_for(self, name: str) -> Move | None:
-        return self.skills.moves.get(name, self.skills.seat) if name in self.skills.names else None
+        seat = self.skills.seat if name in (SIT, RISE, SIT_TOGGLE) else None
+        return self.skills.moves.get(name, seat)
 
     def start(self, name: str) -> Reply:
         if (move := self.move_for(name)) is None:
+            if name == END and END in self.skills.names:
+                was_held = self.end_pose()
+                return Reply(was_held, self.doing if was_held else "no pose is held")
             return Reply(False, f"there is no skill {name}; load a set with --skills")
         if self._parts:
-            if self._parts[0].move is move and move.chains:
-                self._asked_again_s = self._now_s
-                return Reply(True, f"{name} goes on while it is asked for")
-            return Reply(False, f"one move at a time, and this one is {self.doing}")
+            return self._ask_again(move, self._parts[0])
         if name == SIT_TOGGLE:
             name = RISE if self.is_seated else SIT
         if self.is_seated != (name == RISE):
@@ -108,6 +134,13 @@ class SkillRunner:
             self._rise(move)
         return Reply(True, self.doing)
 
+    def end_pose(self) -> bool:
+        """Start to come out of a held pose, and say whether there was one. A stop must call it."""
+        if is_held := bool(self._parts) and self._parts[0].seconds == math.inf:
+            self._parts.popleft()
+            self._began_s = None
+        return is_held
+
     def rise_from_the_floor(self) -> None:
         """It first settles into the seat that it was trained to rise from."""
         assert self.skills.seat is not None
@@ -120,15 +153,40 @@ class SkillRunner:
         move, twist = self._move_now()
         if move is not None:
             self._moved_s, self.tilt_deg = self._now_s, move.tilt_deg
-            controller, intent = self._for_moves[move.name], np.zeros(COMMAND_SIZE)
+            controller = self._for_moves[move.name]
+            intent = intent.copy() if self.is_seated else np.zeros(COMMAND_SIZE)
             intent[TWIST] = twist
+        elif self._change is not None and self._change.is_stopping(self._now_s):
+            controller, intent = self.controller, self._change.intent
         else:
             self.tilt_deg *= self._now_s - self._moved_s < _RECOVERY_S
             controller = self._stand if self._stand and self._may_stand(intent) else self._gait
-        self.stiffness = _STANDING_STIFFNESS if controller is self._stand else 1.0
+        return self._drive(controller, sample, imu, intent)
+
+    def step_getup(self, sample: Sample, imu: ImuSample) -> Array:
+        """As `step`, with `getup` at zero command. Call `reset` before each try."""
+        return self._drive(self._getup or self._gait, sample, imu, np.zeros(COMMAND_SIZE))
+
+    def _adopt(self, gait: Policy, compensation: Compensation | None) -> None:
+        self._gait = Controller(gait, compensation, compensates=self._compensates)
+        self.gait, self.offered_compensation = gait, compensation
+        self.compensation = compensation if self._compensates else None
+        self.home_rad = np.array(HOME_RAD)
+        self.home_rad[self._gait.joint_slots] = self._gait.home_rad
+
+    def _drive(
+        self, controller: Controller, sample: Sample, imu: ImuSample, intent: Array
+    ) -> Array:
         if controller is not self.controller:
-            controller.take_over(self.controller)
-            self.controller = controller
+            if self._change is not None and controller is self._gait:
+                self._change.hand_over()
+            else:
+                controller.take_over(self.controller)
+            self.controller, self._change = controller, None
+        if len(self._gain_shares) > 1:
+            del self._gain_shares[0]
+        softness = STANDING_STIFFNESS if controller is self._stand else 1.0
+        self.stiffness = softness * controller.policy.settings.stiffness * self._gain_shares[0]
         targets_rad = self.home_rad.copy()
         targets_rad[controller.joint_slots] = controller.step(sample, imu, intent)
         return targets_rad
@@ -138,6 +196,14 @@ class SkillRunner:
         return (
             max(math.hypot(*each) for each in twists) <= _STANDS_BELOW and not self.needs_prediction
         )
+
+    def _ask_again(self, move: Move, part: _Part) -> Reply:
+        if part.seconds == math.inf:
+            return Reply(part.move is move, f"{part.label} is held until the skill '{END}'")
+        if part.move is move and move.chains:
+            self._asked_again_s = self._now_s
+            return Reply(True, f"{move.name} goes on while it is asked for")
+        return Reply(False, f"one move at a time, and this one is {self.doing}")
 
     def _move_now(self) -> tuple[Move | None, Twist]:
         while self._parts:
@@ -150,17 +216,19 @@ class SkillRunner:
             if not self._parts and self._now_s - self._asked_again_s < _HELD_WITHIN_S:
                 self._queue(part.move)
                 self.controller.forget()
-        return (self.skills.seat if self.is_seated else None), _SEATED_TWIST
+        seat = self.skills.seat if self.is_seated else None
+        return seat, seat.twist_at(0.0) if seat else (0.0, 0.0, 0.0)
 
     def _queue(self, move: Move) -> None:
         self._asked_again_s = -math.inf
         self._parts.append(_Part(move.name, move, move.seconds, move.twist_at))
         if move.unwind_s:
-            self._parts.append(_Part(move.name, move, move.unwind_s, lambda _: move.idle))
+            label = f"ending {move.name}" if move.is_held else move.name
+            self._parts.append(_Part(label, move, move.unwind_s, lambda _: move.idle))
 
     def _sit(self, seat: Move) -> None:
         self.is_seated = True
-        self._parts.append(_Part("sitting down", seat, seat.seconds, lambda _: _SEATED_TWIST))
+        self._parts.append(_Part("sitting down", seat, seat.seconds, seat.twist_at))
 
     def _rise(self, seat: Move) -> None:
         self.is_seated = False

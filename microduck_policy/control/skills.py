@@ -2,23 +2,28 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
+from microduck_core.config.documents import Document
 from microduck_core.errors import InputError
-from microduck_policy.loading.manifest import MANIFEST_NAME, entries_of, gait_files
+from microduck_policy.loading.manifest import MANIFEST_NAME, entries_of, entry_for, gait_files
 from microduck_policy.loading.policy import Policy, load_policy
-from microduck_policy.loading.store import find_set
+from microduck_policy.loading.roles import role_of
+from microduck_policy.loading.settings_files import own_layers
+from microduck_policy.loading.store import find_set, settings_path
 
-SIT, RISE, SIT_TOGGLE = "sit", "rise", "sit_toggle"
+SIT, RISE, SIT_TOGGLE, END = "sit", "rise", "sit_toggle", "end"
 # The official runtime's, for a manifest that is too old to say.
 _OFFICIAL_SECONDS = {"kick_left": 0.5, "kick_right": 0.5, "roulade": 1.0}
 _OFFICIAL_ENCODINGS = {"sitstand": "posture_flag", "ground_pick": "phase"}
 _TILT_DEG = {"roulade": 180.0, "ground_pick": 100.0}
 _UPRIGHT_MOVE_TILT_DEG = 60.0
+_POSE_UNWIND_S = 2.0  # assumed, where the manifest gives none
+_SLOTS = ("twist.vx", "twist.vy", "twist.vyaw")
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=600)]
 _Value = Annotated[float, msgspec.Meta(ge=-10, le=10)]
 Twist = tuple[float, float, float]
@@ -26,7 +31,11 @@ Twist = tuple[float, float, float]
 
 class _Command(msgspec.Struct):
     encoding: Literal["constant", "phase", "posture_flag"] | None = None
-    idle: tuple[_Value, _Value, _Value] = (0.0, 0.0, 0.0)
+    idle: tuple[_Value, _Value, _Value] | None = None
+    slot: Literal["twist.vx", "twist.vy", "twist.vyaw"] = "twist.vx"
+    sit: _Value = 1.0
+    stand: _Value = 0.0
+    slots: Literal["twist.vx,twist.vy"] | None = None
     period_s: Annotated[float, msgspec.Meta(gt=0, le=600)] = 4.0
     end_phase: Annotated[float, msgspec.Meta(gt=0, le=10)] = 0.7
 
@@ -45,7 +54,10 @@ class _Entry(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Move:
-    """For sitting, `seconds` is the time to settle, and `unwind_s` that to rise."""
+    """For sitting, `seconds` is the time to settle, and `unwind_s` that to rise.
+
+    A held pose lasts for ever, until it is ended.
+    """
 
     name: str
     policy: Policy
@@ -55,10 +67,15 @@ class Move:
     idle: Twist = (0.0, 0.0, 0.0)
     period_s: float | None = None  # of the clock that it takes in place of a twist
     chains: bool = False
+    twist: Twist | None = None  # that it takes, if no clock; None is zeros, or the flag to sit
+
+    @property
+    def is_held(self) -> bool:
+        return self.seconds == math.inf
 
     def twist_at(self, elapsed_s: float) -> Twist:
         if self.period_s is None:
-            return (0.0, 0.0, 0.0)
+            return self.twist or (float(self.name == SIT), 0.0, 0.0)
         angle = math.tau * elapsed_s / self.period_s
         return (math.cos(angle), math.sin(angle), 0.0)
 
@@ -69,56 +86,111 @@ class Skills:
     seat: Move | None = None
     moves: dict[str, Move] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)  # why, for each
+    getup: Policy | None = None
 
     @property
     def names(self) -> list[str]:
-        return [*(SIT, RISE, SIT_TOGGLE) * bool(self.seat), *self.moves]
+        names = [SIT, RISE, SIT_TOGGLE, *self.moves] if self.seat else [*self.moves]
+        return [*names, END] if any(move.is_held for move in self.moves.values()) else names
+
+    @property
+    def policies(self) -> list[Policy]:
+        moves = filter(None, [self.seat, *self.moves.values()])
+        return [*filter(None, [self.stand, self.getup]), *(move.policy for move in moves)]
 
 
 def load_skills(name_or_path: str) -> Skills:
-    """A file that is missing or broken costs only its own skill."""
+    """From a set, or from one policy's file. One that is broken costs only its own skill."""
     if (manifest := find_set(name_or_path)) is None:
-        raise InputError(
-            f"'{name_or_path}' is no set of policies. Give a {MANIFEST_NAME}, its folder, or the "
-            "owner/name of a repository that `microduck policy fetch` has downloaded."
-        )
+        return _skill_in(name_or_path)
     skills, entries = Skills(), entries_of(manifest)
     stand_file = gait_files(entries).get("stand")
     for file, fields in entries.items():
         try:
-            entry = msgspec.convert(fields, _Entry)
             if Path(file).name != file:
                 raise InputError("it must lie beside the manifest.")
-            if file == stand_file:
-                skills.stand = load_policy(manifest.with_name(file))
-            elif entry.mode in (None, "walk"):
-                _add_move(skills, entry, manifest.with_name(file))
+            if file == stand_file and _role(fields, manifest.with_name(file)) == "gait":
+                stand = load_policy(manifest.with_name(file))
+                stand.require_gait()
+                skills.stand = stand
+            elif fields.get("mode") in (None, "walk"):
+                _add(skills, fields, manifest.with_name(file))
         except (InputError, msgspec.ValidationError) as error:
             skills.left_out.append(f"{file} of {manifest} is left out: {error}")
     return skills
 
 
-def _add_move(skills: Skills, entry: _Entry, path: Path) -> None:
-    stem = re.sub(r"^(alpha|ball)_", "", path.stem)
-    name = re.sub(r"[^a-z0-9]+", "_", (entry.name or entry.slot or stem).lower()).strip("_")[:60]
-    command = entry.command or _Command()
+def _skill_in(file: str) -> Skills:
+    if Path(file).suffix.lower() not in (".onnx", ".yaml", ".yml"):
+        raise InputError(
+            f"'{file}' is no set of policies. Give a {MANIFEST_NAME}, its folder, one .onnx file, "
+            "or the owner/name of a repository that `microduck policy fetch` has downloaded."
+        )
+    skills, policy = Skills(), load_policy(file)
+    try:
+        _add(skills, entry_for(policy.path), policy.path, policy)
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"{file} cannot be a skill: {error}") from error
+    if not skills.policies:
+        raise InputError(
+            f"{file} is no skill. Write 'role: getup' or 'role: pose' in "
+            f"{settings_path(policy.path).name}, or give it a {MANIFEST_NAME} with a duration_s."
+        )
+    return skills
+
+
+def _role(fields: Document, path: Path) -> str:
+    """Without loading the network, which a set's spare gaits do not need."""
+    return next((layer.values.get("role") for layer in own_layers(path)), None) or role_of(fields)
+
+
+def _add(skills: Skills, fields: Document, path: Path, policy: Policy | None = None) -> None:
+    entry = msgspec.convert(fields, _Entry)
+    role = policy.settings.role if policy else _role(fields, path)
+    if role == "getup":
+        if skills.getup is not None:
+            raise InputError(f"{skills.getup.name} is the get-up policy already.")
+        policy = skills.getup = policy or load_policy(path)
+    name, command = _name(entry, path), entry.command or _Command()
     encoding = command.encoding or _OFFICIAL_ENCODINGS.get(name, "constant")
     seconds = entry.duration_s or _OFFICIAL_SECONDS.get(name)
-    if encoding == "phase":
+    if role == "pose" and seconds is None:
+        seconds = math.inf
+    elif encoding == "phase":
         seconds = entry.duration_s or command.period_s * command.end_phase
     elif encoding == "posture_flag":
         seconds = entry.ramp_s or 2.0
-    if seconds is None:
-        if entry.kind in ("episodic", "scripted"):
+    if seconds is None or role == "roller":
+        if role == "skill":
             raise InputError("it needs a duration_s.")
-        return  # a gait
-    if not re.fullmatch(r"[a-z]\w*", name) or name in (*skills.moves, SIT_TOGGLE, RISE):
+        return
+    if not re.fullmatch(r"[a-z]\w*", name) or name in (*skills.moves, SIT_TOGGLE, RISE, END):
         raise InputError(f"give it a name of its own that starts with a letter, not '{name}'.")
-    policy = load_policy(path)
-    tilt_deg = policy.settings.tilt_deg or _TILT_DEG.get(name, _UPRIGHT_MOVE_TILT_DEG)
+    policy = policy or load_policy(path)
+    # A pose that may last for minutes keeps the usual watch for falls.
+    usual_tilt_deg = 0.0 if seconds == math.inf else _TILT_DEG.get(name, _UPRIGHT_MOVE_TILT_DEG)
+    move = Move(name, policy, seconds, policy.settings.tilt_deg or usual_tilt_deg)
     if encoding == "posture_flag":
-        skills.seat = Move(SIT, policy, seconds, tilt_deg, entry.unwind_s or 1.0, command.idle)
-    else:
-        period_s = command.period_s if encoding == "phase" else None
-        timing = (entry.unwind_s or 0.0, command.idle, period_s, bool(entry.chain))
-        skills.moves[name] = Move(name, policy, seconds, tilt_deg, *timing)
+        seated, standing = (_in_slot(command.slot, flag) for flag in (command.sit, command.stand))
+        rise_s, idle = entry.unwind_s or 1.0, command.idle or standing
+        skills.seat = replace(move, name=SIT, twist=seated, unwind_s=rise_s, idle=idle)
+        return
+    usual_unwind_s = _POSE_UNWIND_S if move.is_held and encoding == "constant" else 0.0
+    skills.moves[name] = replace(
+        move,
+        unwind_s=usual_unwind_s if entry.unwind_s is None else entry.unwind_s,
+        idle=command.idle or (0.0, 0.0, 0.0),
+        period_s=command.period_s if encoding == "phase" else None,
+        chains=bool(entry.chain) and not move.is_held,
+        twist=policy.settings.pose_twist,
+    )
+
+
+def _name(entry: _Entry, path: Path) -> str:
+    stem = re.sub(r"^(alpha|ball)_", "", path.stem)
+    return re.sub(r"[^a-z0-9]+", "_", (entry.name or entry.slot or stem).lower()).strip("_")[:60]
+
+
+def _in_slot(slot: str, value: float) -> Twist:
+    vx, vy, wz = (value if each == slot else 0.0 for each in _SLOTS)
+    return vx, vy, wz

@@ -10,7 +10,7 @@ import numpy as np
 from microduck_core.config.profile import Profile
 from microduck_core.plant.types import NS_PER_S, DelayRange, PlantStatus
 from microduck_core.robot.joints import RATE_HZ, TICK_NS, Array
-from microduck_policy.delay.predictor import HORIZON_S, History, Predictor
+from microduck_policy.delay.predictor import HORIZON_S, SENSED_SIZE, History, Predictor
 from microduck_policy.delay.predictor_file import find_predictor, load_predictor, made_for
 from microduck_policy.loading.policy import Policy
 
@@ -36,11 +36,19 @@ class Compensation:
 
     def reset(self) -> None:
         self._stamp_ns: int | None = None
+        self._sensed: Array = np.zeros(SENSED_SIZE)
         # Changes to the history wait until it is needed, which on board is never.
         self._unfiled: deque[tuple[Callable[..., None], tuple[Array, ...]]] = deque(maxlen=_UNFILED)
         self._awaited: deque[tuple[int, Array, Array]] = deque()  # when, foreseen, read then
         self._errors: deque[tuple[float, float]] = deque(maxlen=_JUDGED)
         self.error = self.error_without = 0.0  # means, with the prediction and with none
+
+    def resume(self, other: "Compensation") -> None:
+        """Go on from its readings and goals, which must be about the same home pose."""
+        if other._stamp_ns is not None:
+            self._stamp_ns, self._sensed = other._stamp_ns, other._sensed
+            self._history, self._unfiled = other._history, other._unfiled
+            self._history.look_ahead(self.horizon_s)
 
     @property
     def reason_to_stop(self) -> str:
@@ -62,10 +70,12 @@ class Compensation:
         if horizon_s != self.horizon_s:
             self.horizon_s = horizon_s
             self._history.look_ahead(horizon_s)
-        self.too_late = (median_s > wanted.longest_s + _TOLERANCE_S) * (
-            f"the delay is {median_s * 1000:.0f} ms, and the predictor is prepared for "
-            f"{wanted.longest_s * 1000:g} ms at most"
-        )
+        self.too_late = ""
+        if median_s > wanted.longest_s + _TOLERANCE_S:
+            self.too_late = (
+                f"the delay is {median_s * 1000:.0f} ms, and the predictor is prepared for "
+                f"{wanted.longest_s * 1000:g} ms at most"
+            )
 
     def foresee(self, sensed: Array, stamp_ns: int) -> Array:
         """Follow each call with `note_goals`."""

@@ -43,7 +43,15 @@ class MadeFor(NamedTuple):
 def made_for(policy: Policy, profile: Profile, mjcf: Path | None = None) -> MadeFor:
     """A fit varies mass, voltage and delay by itself, so they are no part of the robot's hash."""
     simulation = profile.simulation
-    behaviour = [policy.network.sha256, *(getattr(policy.settings, key) for key in _BEHAVIOUR)]
+    settings = policy.settings
+    behaviour = [policy.network.sha256, *(getattr(settings, key) for key in _BEHAVIOUR)]
+    # These count only where they are used, so that the other policies keep their hashes.
+    if not settings.observation.is_plain:
+        behaviour.append(settings.observation)
+    if "phase" in settings.layout:
+        behaviour.append(settings.gait_clock)
+    if settings.action_clip is not None:
+        behaviour.append(settings.action_clip)
     actuator: object = simulation.actuator
     if simulation.actuator.lower().endswith(".json"):
         actuator = read_document(Path(simulation.actuator))
@@ -120,8 +128,9 @@ def load_predictor(path: Path, purpose: MadeFor) -> tuple[Predictor, str]:
             f"{path} was made for another policy, or other settings of it ({found.description}). "
             "Run `microduck policy prepare` for this one."
         )
-    other_robot = f"the predictor was prepared for another robot ({found.description})"
-    return predictor, other_robot * (found.robot_hash != purpose.robot_hash)
+    if found.robot_hash != purpose.robot_hash:
+        return predictor, f"the predictor was prepared for another robot ({found.description})"
+    return predictor, ""
 
 
 def _hash(values: object) -> str:

@@ -1,18 +1,53 @@
 """The official manifest.json, which lies beside one policy or a set of them."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from microduck_core.config.documents import Document, read_document
-from microduck_core.config.layers import Layer
+from microduck_core.config.layers import Layer, nested
 from microduck_core.errors import InputError
-from microduck_policy.loading.metadata import exporter_settings
+from microduck_policy.loading.deployment import (
+    FILTER_KEYS,
+    filter_settings,
+    required_settings,
+    section_of,
+)
+from microduck_policy.loading.metadata import (
+    EXPORTER_KEYS,
+    check_rate,
+    exporter_settings,
+    unknown_keys_note,
+)
 from microduck_policy.loading.network import ACTION_SIZE
+from microduck_policy.loading.roles import pose_twist, role_of
+from microduck_policy.loading.settings import LAYOUT
 
 MANIFEST_NAME = "manifest.json"
 SINGLE_POLICY_NAME = "policy.onnx"
 _NEWEST_MODEL_API = 2
 # The official servo is named without a gain, because it has only ever been trained at one.
 _OFFICIAL_GAINS = {"xl330": 200}
+# The keys that are applied, here or as a skill, and those that only describe.
+_KEYS = (
+    *EXPORTER_KEYS,
+    *("file", "name", "kind", "slot", "mode", "entry_pose", "model_api", "obs_len", "action_len"),
+    *("duration_s", "unwind_s", "ramp_s", "chain", "onnx_sha256", "required_policy_settings"),
+    *("schema_version", "description", "training", "eval"),
+)
+_SECTIONS = {
+    "robot": ("model", "servos", "control_hz", "hw_rev"),
+    "command": (
+        *("encoding", "idle", "period_s", "end_phase", "slot", "slots", "sit", "stand"),
+        *("twist", "head", "body"),
+    ),
+    "action_filter": FILTER_KEYS,
+}
+_VALUES = {
+    "kind": ("perpetual", "episodic", "scripted"),
+    "mode": ("walk", "roller"),
+    "entry_pose": ("standing", "fallen"),
+}
 
 
 def entries_of(manifest_path: Path) -> dict[str, Document]:
@@ -33,7 +68,9 @@ def entries_of(manifest_path: Path) -> dict[str, Document]:
 def gait_files(entries: dict[str, Document]) -> dict[str, str]:
     """The files of a set for the slots `walk` and `stand`, where it has them."""
     on_feet = {
-        file: entry for file, entry in entries.items() if entry.get("mode") in (None, "walk")
+        file: entry
+        for file, entry in entries.items()
+        if entry.get("mode") in (None, "walk") and role_of(entry) == "gait"
     }
     slots = {str(e.get("slot") or e.get("name")): file for file, e in reversed(on_feet.items())}
     if "walk" not in slots:  # an older set, which says it only by its files' names
@@ -56,10 +93,12 @@ def entry_for(policy_path: Path) -> Document:
     return entries.get(policy_path.name, {})
 
 
-def manifest_layer(policy_path: Path, observation_size: int) -> Layer:
+def manifest_layer(
+    policy_path: Path, observation_size: int, layout: Sequence[str] = LAYOUT
+) -> Layer:
     origin = str(policy_path.with_name(MANIFEST_NAME))
     entry = {key: value for key, value in entry_for(policy_path).items() if value is not None}
-    robot, command = _section(entry, "robot", origin), _section(entry, "command", origin)
+    robot, _, action_filter = (section_of(entry, key, origin) for key in _SECTIONS)
     claims = (
         ("obs_len", entry.get("obs_len"), observation_size),
         ("action_len", entry.get("action_len"), ACTION_SIZE),
@@ -76,19 +115,42 @@ def manifest_layer(policy_path: Path, observation_size: int) -> Layer:
             f"{origin}: model_api is {entry['model_api']!r}, expected {_NEWEST_MODEL_API} or less. "
             "Upgrade microduck_bringup."
         )
-    settings = exporter_settings(entry, origin)
+    check_rate(robot.get("control_hz"), "robot.control_hz", origin)
+    settings = exporter_settings(entry, origin, layout)
     if "model" in robot:
         settings["body"] = robot["model"]
-    if (servo := str(robot.get("servos")).lower()) in _OFFICIAL_GAINS:
-        settings["servo_gains"] = {servo: _OFFICIAL_GAINS[servo]}
-    is_a_move = entry.get("kind") in ("episodic", "scripted")
-    if is_a_move or command.get("encoding", "constant") != "constant":
-        settings["role"] = "skill"
-    return Layer(origin, settings)
+    if "servos" in robot:
+        servo = settings["servo_model"] = _servo_model(robot["servos"])
+        if servo in _OFFICIAL_GAINS:
+            settings["servo_gains"] = {servo: _OFFICIAL_GAINS[servo]}
+    if (role := role_of(entry)) != "gait":
+        settings["role"] = role
+    if role == "pose":
+        settings["pose_twist"] = pose_twist(entry)
+    if role == "gait" and entry.get("entry_pose") == "fallen":
+        settings["gets_up"] = True
+    required = required_settings(section_of(entry, "required_policy_settings", origin), origin)
+    return Layer(origin, settings | nested(filter_settings(action_filter, origin) | required))
 
 
-def _section(entry: Document, key: str, origin: str) -> Document:
-    section = entry.get(key, {})
-    if not isinstance(section, dict):
-        raise InputError(f"{origin}: '{key}' is {section!r}. Expected an object with fields.")
-    return section
+def manifest_notes(policy_path: Path) -> list[str]:
+    """The same for each policy of a set, so that they can be shown once."""
+    if not entry_for(policy_path):
+        return []
+    path = policy_path.with_name(MANIFEST_NAME)
+    unknown: list[str] = []
+    for entry in entries_of(path).values():
+        unknown += entry.keys() - {*_KEYS, *_SECTIONS}
+        for name, keys in _SECTIONS.items():
+            if isinstance(section := entry.get(name), dict):
+                unknown += (f"{name}.{key}" for key in section.keys() - keys)
+        for key, values in _VALUES.items():
+            if entry.get(key) not in (None, *values):
+                unknown.append(f"{key}: {entry[key]}")
+    return unknown_keys_note(path, unknown)
+
+
+def _servo_model(name: object) -> str:
+    """XL330-M288 and Feetech HD-1910 are the models xl330 and hd1910."""
+    model = re.search(r"(xl|hd|sts)[ _-]?(\d+)", str(name).lower())
+    return model[1] + model[2] if model else str(name).lower()

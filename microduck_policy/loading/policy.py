@@ -1,35 +1,42 @@
 """A policy: a network together with its settings."""
 
 import copy
+import functools
 import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
-from microduck_core.config.documents import read_document, without_format_version
-from microduck_core.config.layers import Layer, Setting, merge
+from microduck_core.config.layers import Setting, merge
 from microduck_core.config.profile import Profile
 from microduck_core.errors import InputError
-from microduck_core.robot.joints import POLICY_JOINTS
-from microduck_policy.loading.manifest import entries_of, gait_files, manifest_layer
-from microduck_policy.loading.metadata import metadata_layers
-from microduck_policy.loading.network import ACTION_SIZE, Network
-from microduck_policy.loading.official import write_official_settings
-from microduck_policy.loading.settings import (
-    FORMAT_VERSION,
-    TERM_SIZES,
-    PolicySettings,
-    default_layer,
+from microduck_policy.loading.agreement import check_agreement
+from microduck_policy.loading.deployment import check_hash, deployment_layers
+from microduck_policy.loading.home_pose import why_not_our_body
+from microduck_policy.loading.manifest import (
+    MANIFEST_NAME,
+    entries_of,
+    entry_for,
+    gait_files,
+    manifest_layer,
+    manifest_notes,
 )
-from microduck_policy.loading.store import (
-    BUNDLED_NAME,
-    find_policy,
-    find_set,
-    is_official,
-    settings_path,
-)
+from microduck_policy.loading.metadata import metadata_layers, metadata_notes
+from microduck_policy.loading.network import Network
+from microduck_policy.loading.official import official_layers
+from microduck_policy.loading.roles import role_of
+from microduck_policy.loading.settings import PolicySettings, default_layer
+from microduck_policy.loading.settings_files import follow_extends, own_layers
+from microduck_policy.loading.store import BUNDLED_NAME, find_policy, find_set, settings_path
 
+ROLE_NAMES = {
+    "gait": "a gait",
+    "skill": "a one-off move",
+    "pose": "a held pose",
+    "getup": "a get-up policy",
+    "roller": "for roller skates",
+}
 # These say what a policy suits, and change nothing that it does.
 _CLAIMS = ("simulation_only", "body", "servo_gains", "servo_model")
 
@@ -41,12 +48,13 @@ class Policy:
     settings: PolicySettings
     origins: dict[str, Setting]
     notes: tuple[str, ...] = ()  # what its files say that is not applied
+    named_by: Path | None = None  # the settings file that was given in its place
 
     @property
     def name(self) -> str:
         return self.path.stem
 
-    @property
+    @functools.cached_property
     def fingerprint(self) -> str:
         """A hash of the network, its weights and every setting that changes what it does."""
         settings = msgspec.to_builtins(self.settings)
@@ -59,11 +67,21 @@ class Policy:
         return replace(self, network=copy.copy(self.network))
 
     def require_gait(self) -> None:
-        if self.settings.role != "gait":
+        if (role := self.settings.role) != "gait":
+            remedy = "" if role == "roller" else ", and give this one as --skills"
             raise InputError(
-                f"{self.name} is a one-off move ({self.origins['role'].origin}), "
-                "and cannot be driven by velocity commands. Choose a walking policy."
+                f"{self.name} is {ROLE_NAMES[role]} ({self.origins['role'].origin}), "
+                f"and cannot be the gait. Choose a walking policy{remedy}."
             )
+
+    @functools.cached_property
+    def _why_not_our_body(self) -> str:
+        return why_not_our_body(self.settings)
+
+    def other_body(self, profile: Profile, mjcf: Path | None = None) -> str:
+        """What its home pose shows. That of a foreign model or body cannot be judged."""
+        why = self._why_not_our_body if mjcf is None and profile.body == "microduck" else ""
+        return why and f"{self.name} was trained for another body: {why}"
 
     def mismatches(
         self, profile: Profile, delay_s: float | None = None, mjcf: Path | None = None
@@ -74,6 +92,10 @@ class Policy:
             found.append(
                 f"{self.name} was trained for the body {settings.body}, not {profile.body}"
             )
+        elif other_body := self.other_body(profile, mjcf):
+            found.append(other_body)
+        if not settings.servo_gains and settings.servo_model not in ("unknown", servo.model):
+            found.append(f"{self.name} was trained for {settings.servo_model}, not {servo.model}")
         if settings.servo_gains and settings.servo_gains.get(servo.model) != servo.walking_gain:
             trained = ", ".join(
                 f"{name} at gain {gain}" for name, gain in settings.servo_gains.items()
@@ -94,10 +116,8 @@ class Policy:
         settings, reasons = self.settings, self.mismatches(profile)
         if settings.simulation_only:
             reasons.insert(0, f"{self.name} is for simulation only")
-        unknown = ["body"] * (settings.body == "unknown") + ["servo_gains"] * (
-            not settings.servo_gains
-        )
-        if unknown:
+        is_known = {"body": settings.body != "unknown", "servo_gains": bool(settings.servo_gains)}
+        if unknown := [key for key, known in is_known.items() if not known]:
             reasons.append(
                 f"it is unknown what {self.name} was trained for "
                 f"(set {' and '.join(unknown)} in {settings_path(self.path).name})"
@@ -116,52 +136,29 @@ def walk_of_set(name_or_path: str | Path) -> Path | None:
 
 
 def load_policy(name_or_path: str | Path) -> Policy:
-    """Later layers win: defaults, the file's metadata, its manifest, its settings file."""
-    path = walk_of_set(name_or_path) or find_policy(name_or_path)
-    network = Network(path)
-    if is_official(path):
-        # A file that was put there by hand must run as a fetched one does.
-        write_official_settings(path)
+    """Later layers win: defaults, the file's metadata, the files beside it, the user's settings."""
+    name_or_path, extensions = follow_extends(name_or_path)
+    path = walk_of_set(name_or_path) or find_policy(name_or_path, _is_listed_as_gait)
+    network = Network(path, warm_up=False)
+    if (claimed := entry_for(path).get("onnx_sha256")) is not None:
+        check_hash(claimed, "onnx_sha256", path.with_name(MANIFEST_NAME), network)
+    default, official = default_layer(network.observation_size), official_layers(path)
+    users = [*own_layers(path), *extensions]
+    layout = merge(PolicySettings, [default, *users])[0].layout
+    origin, (deployed, notes) = f"metadata of {path.name}", deployment_layers(path, network)
     layers = [
-        default_layer(network.observation_size),
-        *metadata_layers(network.metadata, f"metadata of {path.name}"),
-        manifest_layer(path, network.observation_size),
+        *(default, *metadata_layers(network.metadata, origin, layout), *official),
+        *(manifest_layer(path, network.observation_size, layout), *deployed, *users),
     ]
-    if (own := settings_path(path)).is_file():
-        layers.append(
-            Layer(str(own), without_format_version(read_document(own), own, FORMAT_VERSION))
-        )
     settings, origins = merge(PolicySettings, layers)
-    policy = Policy(path, network, settings, origins)
-    _check_agreement(policy)
-    return policy
+    check_agreement(path, network, settings, origins)
+    notes += [*metadata_notes(network.metadata, origin), *manifest_notes(path)]
+    named_by = Path(extensions[-1].origin) if extensions else None
+    return Policy(path, network, settings, origins, tuple(notes), named_by)
 
 
-def _check_agreement(policy: Policy) -> None:
-    settings, size = policy.settings, policy.network.observation_size
-
-    def refuse(key: str, found: str, expected: str) -> InputError:
-        return InputError(
-            f"{policy.path}: '{key}' ({policy.origins[key].origin}) has {found}, expected "
-            f"{expected}. Correct it, or set '{key}' in {settings_path(policy.path).name}."
-        )
-
-    if unknown := [term for term in settings.layout if term not in TERM_SIZES]:
-        raise refuse("layout", f"the term {unknown[0]!r}", f"only {', '.join(TERM_SIZES)}")
-    if (total := sum(TERM_SIZES[term] for term in settings.layout)) != size:
-        raise refuse("layout", f"{total} values", f"the network's {size}")
-    if sorted(settings.joints) != sorted(POLICY_JOINTS):
-        raise refuse(
-            "joints", ", ".join(settings.joints), f"each of {', '.join(POLICY_JOINTS)} once"
-        )
-    if len(settings.home_rad) != ACTION_SIZE:
-        raise refuse("home_rad", f"{len(settings.home_rad)} values", f"{ACTION_SIZE}")
-    if isinstance(settings.action_scale, tuple) and len(settings.action_scale) != ACTION_SIZE:
-        raise refuse("action_scale", f"{len(settings.action_scale)} values", f"1 or {ACTION_SIZE}")
-    if settings.trained_delay_s[0] > settings.trained_delay_s[1]:
-        raise refuse("trained_delay_s", "its longer delay first", "[shortest, longest]")
-    # The default pose is that of today's body, in today's joint order.
-    if policy.origins["home_rad"].origin == "default" and (
-        size != 61 or settings.joints != POLICY_JOINTS
-    ):
-        raise refuse("home_rad", "no value from the policy", "the pose that it was trained around")
+def _is_listed_as_gait(path: Path) -> bool:
+    try:
+        return role_of(entry_for(path)) == "gait"
+    except InputError:
+        return False

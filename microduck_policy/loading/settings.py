@@ -2,24 +2,21 @@
 
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
 from microduck_core.config.layers import Layer, NonNegative, Positive, Section
 from microduck_core.robot.joints import HOME_RAD, POLICY_JOINTS
+from microduck_policy.control.gait_clock import GaitClock
+from microduck_policy.control.observation import Clip, Observation, Stacking, Term, bounds_of
+from microduck_policy.control.terms import TERM_SIZES as TERM_SIZES
 
 FORMAT_VERSION = 1
 
-TERM_SIZES = {
-    "base_ang_vel": 3,
-    "projected_gravity": 3,
-    "joint_pos": len(POLICY_JOINTS),
-    "joint_vel": len(POLICY_JOINTS),
-    "actions": len(POLICY_JOINTS),
-    "command": 3,
-    "head_command": 4,
-    "body_command": 6,
-}
+OLDER_LAYOUT = ("base_ang_vel", "projected_gravity", "joint_pos", "joint_vel", "actions", "command")
+LAYOUT = (*OLDER_LAYOUT, "head_command", "body_command")
 
+_Slot = Annotated[float, Meta(ge=-10, le=10)]
 _Weight = Annotated[float, Meta(gt=0, le=1)]
 _Range = tuple[Annotated[float, Meta(le=0)], NonNegative]
 
@@ -70,6 +67,25 @@ class CommandRanges(Section, frozen=True):
     body_yaw_rad: _Range
 
 
+class TermSettings(Section, frozen=True):
+    scale: float | tuple[float, ...] = 1.0  # one, or one for each value
+    clip: Clip = (None, None)
+    history: Annotated[int, Meta(ge=0, le=1000)] = 1  # frames; 0 is one too, as in mjlab
+
+    def __post_init__(self) -> None:
+        low, high = bounds_of(self.clip)
+        if low > high:
+            raise ValueError("write clip as [low, high]")
+
+
+Terms = msgspec.defstruct(
+    "Terms",
+    [(name, TermSettings, TermSettings()) for name in TERM_SIZES],
+    bases=(Section,),
+    module=__name__,
+)
+
+
 class PolicySettings(Section, frozen=True):
     role: Literal["gait", "skill", "pose", "getup", "roller"]
     tilt_deg: Annotated[float, Meta(ge=0, le=180)]  # of a move, on purpose; 0 goes by its name
@@ -87,6 +103,20 @@ class PolicySettings(Section, frozen=True):
     imu_median: ImuMedian
     command_ranges: CommandRanges
     gets_up: bool = False  # a gait that also rises from the floor
+    servo_model: str = "unknown"  # counts only where `servo_gains` is empty
+    terms: Terms = Terms()  # type: ignore[valid-type]
+    history: Stacking = Stacking()
+    gait_clock: GaitClock = GaitClock()
+    action_clip: Positive | None = None
+    stiffness: Annotated[float, Meta(ge=0.1, le=20)] = 1.0  # times the walking gain
+    pose_twist: tuple[_Slot, _Slot, _Slot] = (0.0, 0.0, 0.0)  # what a held pose is fed
+
+    @property
+    def observation(self) -> Observation:
+        terms = ((name, getattr(self.terms, name)) for name in self.layout)
+        return Observation(
+            tuple(Term(name, t.scale, t.clip, max(t.history, 1)) for name, t in terms), self.history
+        )
 
     @property
     def nominal_delay_s(self) -> float:
@@ -95,8 +125,8 @@ class PolicySettings(Section, frozen=True):
 
 def default_layer(observation_size: int) -> Layer:
     """The contract as pollen-robotics/microduck_rl trains it, with no filters."""
-    head_limits = (1.1, 1.1, 1.4, 0.31)
-    limits = (0.4, 0.3, 1.0, *head_limits, 0.005, 0.005, 0.005, 0.05, 0.05, 0.05)
+    # As wide as what the official gamepad sends, which its runtime does not clamp.
+    limits = (0.4, 0.4, 1.5, 2.5, 2.5, 2.5, 2.5, 0.005, 0.005, 0.025, 0.2618, 0.2618, 0.05)
     ranges = zip(CommandRanges.__struct_fields__, limits, strict=True)
     return Layer(
         "default",
@@ -106,11 +136,14 @@ def default_layer(observation_size: int) -> Layer:
             "tilt_deg": 0,
             "simulation_only": False,
             "body": "unknown",
+            "servo_model": "unknown",
             "servo_gains": {},
-            "layout": list(TERM_SIZES)[: 8 if observation_size == 61 else 6],
+            "layout": list(OLDER_LAYOUT if observation_size < 61 else LAYOUT),
             "joints": list(POLICY_JOINTS),
             "home_rad": list(HOME_RAD[: len(POLICY_JOINTS)]),
             "action_scale": 1.0,
+            "action_clip": None,
+            "stiffness": 1.0,
             "trained_delay_s": [0.015, 0.03],
             "low_pass": {"enabled": False, "legs": 0.7, "head": 0.5},
             "voltage_compensation": {
@@ -121,6 +154,7 @@ def default_layer(observation_size: int) -> Layer:
             },
             "command_smoothing": {"enabled": False, "weight": 0.2},
             "imu_median": {"enabled": False},
-            "command_ranges": {name: [-limit, limit] for name, limit in ranges},
+            "command_ranges": {name: [-limit, limit] for name, limit in ranges}
+            | {"body_z_m": [-0.025, 0.01]},
         },
     )

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from microduck_core.errors import InputError
@@ -9,8 +10,10 @@ from microduck_core.system.paths import home_folder
 
 BUNDLED_NAME = "waddle"
 BUNDLED_PATH = Path(__file__).parents[1] / "data" / f"{BUNDLED_NAME}.onnx"
+BUNDLED_SET = "starter"
 OFFICIAL_REPOSITORY = "pollen-robotics/microduck-policies"
 OFFICIAL_GAIT = "velstand"
+SETTINGS_SUFFIX = ".settings.yaml"
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -33,7 +36,7 @@ def is_official(policy_path: Path) -> bool:
 
 
 def settings_path(policy_path: Path) -> Path:
-    return policy_path.with_suffix(".settings.yaml")
+    return policy_path.with_suffix(SETTINGS_SUFFIX)
 
 
 def name_of(policy_path: Path) -> str:
@@ -46,13 +49,21 @@ def name_of(policy_path: Path) -> str:
 def find_set(name_or_path: str | Path) -> Path | None:
     """The manifest that is named, or that lies in the named folder or downloaded repository."""
     name, as_path = str(name_or_path), Path(os.path.expanduser(name_or_path)).absolute()
-    manifests = [as_path] * (as_path.suffix == ".json") + [as_path / "manifest.json"]
-    manifests += [store_folder() / name / "manifest.json"] * bool(_REPOSITORY.fullmatch(name))
+    manifests = [as_path if as_path.suffix == ".json" else as_path / "manifest.json"]
+    if name == BUNDLED_SET:
+        manifests.insert(0, BUNDLED_PATH.with_name(BUNDLED_SET) / "manifest.json")
+    if _REPOSITORY.fullmatch(name):
+        manifests.append(store_folder() / name / "manifest.json")
     return next((path for path in manifests if name and os.path.isfile(path)), None)
 
 
-def find_policy(name_or_path: str | Path) -> Path:
-    """Take the bundled gait's name, a file, an official name, owner/repo or owner/repo/name."""
+def find_policy(
+    name_or_path: str | Path, offers: Callable[[Path], bool] = lambda _path: True
+) -> Path:
+    """Take the bundled gait's name, a file, an official name, owner/repo or owner/repo/name.
+
+    `offers` chooses the stored policies that an error suggests.
+    """
     name = str(name_or_path)
     if name == BUNDLED_NAME:
         return BUNDLED_PATH
@@ -69,7 +80,7 @@ def find_policy(name_or_path: str | Path) -> Path:
             listed = ", ".join(f"{name.rstrip('/')}/{path.name}" for path in matches)
             raise InputError(f"'{name}' holds several policies. Name one of {listed}.")
         return matches[0]
-    known = ", ".join([BUNDLED_NAME, *map(name_of, stored)])
+    known = ", ".join([BUNDLED_NAME, *(name_of(path) for path in stored if offers(path))])
     raise InputError(
         f"no policy '{name}'. Give the path of an .onnx file or one of: {known}. "
         f"`microduck policy fetch` downloads the official ones, such as {OFFICIAL_GAIT}."

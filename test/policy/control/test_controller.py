@@ -132,11 +132,11 @@ def test_a_twist_older_than_half_a_second_is_zero_and_the_head_stays(intent):
     assert not intent.at(9)[:3].any()
 
 
-def test_commands_are_clamped_to_the_trained_range(intent):
+def test_commands_are_clamped_to_what_the_official_gamepad_sends(intent):
     intent.set_twist((5, -5, 5), now_s=0)
-    intent.set_head({"head_roll": -2})
+    intent.set_head({"head_roll": -3})
     intent.set_body((0, 0, 1, 0, 0, 0))
-    assert intent.at(0)[[0, 1, 2, 6, 9]].tolist() == [0.4, -0.3, 1.0, -0.31, 0.005]
+    assert intent.at(0)[[0, 1, 2, 6, 9]].tolist() == [0.4, -0.4, 1.5, -2.5, 0.01]
 
 
 def test_a_nan_twist_stops_and_a_bad_pose_is_ignored(intent):

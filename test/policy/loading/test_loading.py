@@ -61,8 +61,8 @@ def test_a_wrong_size_is_refused_with_what_was_found_and_expected(path, inputs, 
         ),
         ("(float[2,61] obs) => (float[2,14] actions) {actions = MatMul(obs, w)}", "[2, 61]"),
         (
-            "(float[1,61] obs, float[1,1,8] h_in) => (float[1,14] actions, float[1,1,8] h_out)"
-            "{actions = MatMul(obs, w) h_out = Identity(h_in)}",
+            "(float[1,61] obs, float[1,1,8] h_in) => (float[1,14] actions)"
+            "{actions = MatMul(obs, w)}",
             "h_in tensor(float) [1, 1, 8]",
         ),
         (
@@ -72,7 +72,7 @@ def test_a_wrong_size_is_refused_with_what_was_found_and_expected(path, inputs, 
             "h_out tensor(float) [1, 1, 4]",
         ),
     ],
-    ids=["double", "batch of two", "GRU", "states swapped"],
+    ids=["double", "batch of two", "a state with no output", "states swapped"],
 )
 def test_a_wrong_signature_is_refused(path, text, found):
     assert found in refusal_of(write_graph(path, f"g {text}", w=np.zeros((61, 14))))
