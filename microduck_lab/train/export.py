@@ -10,6 +10,7 @@ import onnx
 
 from microduck_core.errors import InputError
 from microduck_core.robot.joints import HEAD_JOINTS, POLICY_JOINTS, TICK_S, Array
+from microduck_core.system.files import write_whole
 from microduck_lab.train import contract
 from microduck_lab.train.builds import Builds
 from microduck_policy.control.observation import Observation, Term
@@ -83,9 +84,7 @@ def export_gait(
     )
     onnx.helper.set_model_props(model, _metadata(trained_steps, builds))
     onnx.checker.check_model(model, full_check=True)
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(model.SerializeToString())
-    partial.replace(path)
+    write_whole(path, model.SerializeToString())
 
 
 def layers_of(path: Path) -> tuple[list[tuple[Array, Array]], int]:

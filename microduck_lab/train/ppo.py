@@ -1,11 +1,15 @@
 """Proximal policy optimisation of a left-right symmetric actor."""
 
+import io
+from pathlib import Path
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.distributions import Normal, kl_divergence
 
 from microduck_core.robot.joints import Array
+from microduck_core.system.files import write_whole
 from microduck_lab.train import contract
 from microduck_lab.train.task import CRITIC_INPUT_COUNT, WalkingTask
 
@@ -71,7 +75,8 @@ class PpoLearner:
         self._optimiser.param_groups[0]["lr"] = _GENTLE_RATE
 
     def save(self, path: str) -> None:
-        torch.save([self._parameters, self._optimiser.state_dict()], path)
+        torch.save([self._parameters, self._optimiser.state_dict()], content := io.BytesIO())
+        write_whole(Path(path), content.getvalue())
 
     def load(self, path: str) -> None:
         parameters, optimiser_state = torch.load(path, weights_only=True)

@@ -14,6 +14,7 @@ import numpy as np
 from microduck_core.config.documents import read_document, without_format_version
 from microduck_core.config.profile import Profile
 from microduck_core.errors import InputError
+from microduck_core.system.files import replacing
 from microduck_core.system.paths import home_folder
 from microduck_policy.delay.predictor import FEATURE_SIZE, SENSED_SIZE, Predictor
 from microduck_policy.loading.policy import Policy
@@ -90,13 +91,10 @@ def save_predictor(path: Path, predictor: Predictor, purpose: MadeFor) -> None:
         for name, values in dataclasses.asdict(predictor).items()
     }
     facts = json.dumps({"format_version": FORMAT_VERSION, **purpose._asdict()})
-    partial = path.with_name(f".{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        with replacing(path) as partial, partial.open("wb") as file:
             np.savez_compressed(file, facts=np.array(facts), **arrays)
-        partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
         raise InputError(f"cannot write {path}: {error.strerror}. Give another --out.") from error
 
 

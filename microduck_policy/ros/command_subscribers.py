@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 from geometry_msgs.msg import Pose, Twist
@@ -13,17 +14,22 @@ from microduck_core.robot.rotations import roll_pitch_yaw_rad
 from microduck_core.ros import messages, names
 from microduck_core.ros.polled_subscription import PolledSubscription
 from microduck_core.ros.runtime import Runtime
-from microduck_policy.control.excitation import MAX_OFFSET_RAD
+from microduck_policy.control.commands import UserCommands
+from microduck_policy.control.excitation import MAX_OFFSET_RAD, Excitation
 from microduck_policy.ros.twist_input import TwistInput, twist_in
-from microduck_policy.safety.supervisor import Supervisor
 
 _LONGEST_PAUSE_S = 0.2
 
 
+class Commanded(Protocol):
+    """The supervisor, or what passes commands on to another runtime."""
+
+    commands: UserCommands
+    excitation: Excitation
+
+
 class CommandSubscribers:
-    def __init__(
-        self, runtime: Runtime, supervisor: Supervisor, now_s: Callable[[], float]
-    ) -> None:
+    def __init__(self, runtime: Runtime, supervisor: Commanded, now_s: Callable[[], float]) -> None:
         self._log, self._now_s, self._taken_s = runtime.log, now_s, -math.inf
         self._commands, self._excitation = supervisor.commands, supervisor.excitation
         for kind, topic, callback, qos in (
@@ -32,7 +38,7 @@ class CommandSubscribers:
             (Pose, names.BODY_COMMAND, self._on_body, names.NEWEST),
         ):
             runtime.node.create_subscription(kind, topic, callback, qos)
-        self._cmd_vel = TwistInput(runtime.node)
+        self._cmd_vel = TwistInput(runtime.node, runtime.log.warning)
         self._by_hand = {
             source: PolledSubscription(runtime.node, Twist, source)
             for source in (names.GAMEPAD_VEL, names.DASHBOARD_VEL)
