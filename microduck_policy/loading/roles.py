@@ -13,14 +13,16 @@ def role_of(entry: Document) -> str:
     command = _command(entry)
     if entry.get("mode") == "roller":
         return "roller"
-    if entry.get("entry_pose") == "fallen" and entry.get("slot") != "walk":
+    if (slot := entry.get("slot")) == "getup" or (
+        entry.get("entry_pose") == "fallen" and slot != "walk"
+    ):
         return "getup"
     encoding, kind = command.get("encoding") or "constant", entry.get("kind")
     if kind in ("episodic", "scripted") or encoding == "posture_flag":
         return "skill"
     if encoding != "constant":
         return "pose" if kind == "perpetual" and not entry.get("duration_s") else "skill"
-    if entry.get("slot") in ("walk", "stand"):
+    if slot in ("walk", "stand"):
         return "gait"
     if entry.get("duration_s"):
         return "skill"
