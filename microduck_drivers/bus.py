@@ -3,26 +3,24 @@
 from collections.abc import Mapping, Sequence
 
 from microduck_core.plant.types import NS_PER_S
+from microduck_drivers.backlog import Backlog
 from microduck_drivers.control_table import Register
 from microduck_drivers.link import BusLink, wire_s
 from microduck_drivers.packets import Answer, Packets
 
-# No other read has this size, so the answer to this one cannot be mistaken.
-_MARKER = Register(0, 5)
 _QUIET_NS = 2_000_000  # longer than the gaps that USB leaves in a burst
 _FAST_READ_TRIES = 3
 
 
 class ServoBus:
     def __init__(self, link: BusLink, packets: Packets, servo_ids: Sequence[int]) -> None:
-        self.link = link
+        self.link, self.backlog = link, Backlog()
         # Who failed at the first try of the newest read, and who never answered it.
         self.stumbled: list[int] = []
         self.silent: list[int] = []
         self._plain = self._reading = packets
         self._servo_ids = list(servo_ids)
         self._marker_count = 0
-        self._answers_outstanding = False
 
     @property
     def reads_fast(self) -> bool:
@@ -41,9 +39,10 @@ class ServoBus:
     def read(self, block: Register, ids: Sequence[int], timeout_s: float) -> dict[int, Answer]:
         """Those that stumble are asked once more, if time allows."""
         deadline_ns = self._deadline_ns(timeout_s)
-        if self._answers_outstanding and not self._drain(deadline_ns):
-            self.stumbled, self.silent = [], list(ids)
-            return {}
+        while self.backlog:
+            if not self._drain(deadline_ns):
+                self.stumbled, self.silent = [], list(ids)
+                return {}
         answers = self._exchange(self._reading, block, ids, deadline_ns)
         self.stumbled = self.silent = self._culprits(ids, answers)
         if self.stumbled:
@@ -66,11 +65,11 @@ class ServoBus:
     def write(self, address: int, rows: Mapping[int, bytes]) -> None:
         if rows:
             self.link.send(self._plain.sync_write(address, rows))
+            self.backlog.note_write()
 
     def reboot(self, device_id: int) -> None:
         self.link.send(self._plain.reboot(device_id))
         self.link.receive(self.link.now_ns() + _QUIET_NS)  # leave the wire free for its answer
-        self._answers_outstanding = True
 
     def _deadline_ns(self, wait_s: float) -> int:
         return self.link.now_ns() + round(wait_s * NS_PER_S)
@@ -80,18 +79,19 @@ class ServoBus:
         return missing[:1] if self._plain.answers_in_chain else missing
 
     def _drain(self, deadline_ns: int) -> bool:
-        """A late answer would pass for a new one. None can follow the answer to a marker."""
+        """Wait for the answer to a marker, from any servo."""
+        marker = self.backlog.marker_to_send()
         self._marker_count += 1
         ids = [each for each in self._servo_ids if each not in self.silent] or self._servo_ids
         marker_id = ids[self._marker_count % len(ids)]
         self.link.discard_input()
-        self.link.send(self._plain.sync_read(_MARKER.address, _MARKER.size, [marker_id]))
+        self.link.send(self._plain.sync_read(marker.address, marker.size, [marker_id]))
         received = b""
-        while marker_id not in self._plain.answers(received, _MARKER.size, 1):
+        while not self._plain.answers(received, marker.size, 1):
             if not (more := self._receive(deadline_ns, len(received))):
                 return False
             received += more
-        self._answers_outstanding = False
+        self.backlog.note_marker_answered()
         return True
 
     def _exchange(
@@ -115,8 +115,8 @@ class ServoBus:
                     return {device_id: answers[device_id] for device_id in ids}
             if len(received) >= expected - packets.reply_bytes(block.size, 1):
                 until_ns = min(link.now_ns() + _QUIET_NS, deadline_ns)
-        self._answers_outstanding = True
         answers = packets.answers(received, block.size, len(ids))
+        self.backlog.note((each for each in ids if each not in answers), block)
         return {device_id: answers[device_id] for device_id in ids if device_id in answers}
 
     def _receive(self, deadline_ns: int, so_far: int) -> bytes:

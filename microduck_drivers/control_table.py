@@ -1,8 +1,11 @@
 """The form in which each servo model's control table is written down."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
+
+_SUPPLY_ALARM = 1  # in both families
 
 
 class Register(NamedTuple):
@@ -16,6 +19,11 @@ class Register(NamedTuple):
             return -(raw & ~(1 << self.sign_bit))
         return raw
 
+    def within(self, block: bytes, first_address: int = 0) -> int:
+        """Its value in a longer read."""
+        start = self.address - first_address
+        return self.decode(block[start : start + self.size])
+
     def encode(self, value: int) -> bytes:
         if self.sign_bit is not None and value < 0:
             value = -value | 1 << self.sign_bit
@@ -23,13 +31,21 @@ class Register(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """A value that the EEPROM should hold."""
+    """A value that a register should hold."""
 
     name: str
     register: Register
     value: int
     essential: bool = True  # torque is refused without it
     mask: int = -1  # the bits that matter
+    allowed: Container[int] = ()  # other values that do as well
+    effect: str = ""  # of a wrong value; it follows "which"
+
+
+def span_of(wanted: Sequence[Wanted]) -> Register:
+    """One read that holds them all."""
+    first = min(each.register.address for each in wanted)
+    return Register(first, max(sum(each.register[:2]) for each in wanted) - first)
 
 
 def volts_and_celsius(supply: bytes) -> tuple[float, int]:
@@ -58,6 +74,25 @@ class ServoTable:
     eeprom: tuple[Wanted, ...]
     lock: Register | None = None
     watchdog: Register | None = None
+    ram: tuple[Wanted, ...] = ()  # what outlives a program, until the power goes
+    second_id: Wanted | None = None  # wrong only where it is another joint's id
+    current_limit: Wanted | None = None  # of `eeprom`, the one that torque-on writes
+    max_duty: Register | None = None  # in RAM
+    full_duty: int = 1000
+    alarm_words: Mapping[int, str] = field(default_factory=dict)  # of the bits that stop nothing
+    rated_v: float = math.inf  # above it the supply alarm is normal
+
+    @property
+    def stored(self) -> Register:
+        """The whole EEPROM, which ends where the torque switch is."""
+        return Register(0, self.torque.address)
+
+    def alarms_in_words(self, bits: int, supply_v: float) -> str:
+        """The faults, and the alarms that leave the torque on."""
+        if supply_v > self.rated_v:
+            bits &= ~_SUPPLY_ALARM
+        every = {**self.fault_words, **self.alarm_words}
+        return " and ".join(words for bit, words in every.items() if bits & bit)
 
     def faults_in_words(self, bits: int) -> str:
         return " and ".join(words for bit, words in self.fault_words.items() if bits & bit)

@@ -14,6 +14,7 @@ class RawState(NamedTuple):
     counts: list[int]
     speeds: list[int]
     currents: list[int]
+    duties: list[int]  # without their signs
 
 
 class GoalLayout(NamedTuple):

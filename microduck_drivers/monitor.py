@@ -6,38 +6,71 @@ from collections.abc import Callable
 import numpy as np
 
 from microduck_core.plant.interface import Condition
-from microduck_drivers.control_table import Register, volts_and_celsius
+from microduck_drivers.control_table import volts_and_celsius
+from microduck_drivers.gains import GainState
 from microduck_drivers.servos import Servos
+from microduck_drivers.torque import TorqueState
 
-_TICKS_BETWEEN_READS = 6
-_GAIN_REWRITES = 3
+TICKS_BETWEEN_READS = 6
 _WATCHDOG_TRIPPED = b"\xff"
 
 
 class Monitor:
-    """`torque` and `gain_rows` are what was last written, or None while nothing has been."""
+    """What is unconfirmed or suspect is read at once, and the rest in turns."""
 
     def __init__(self, servos: Servos, condition: Condition) -> None:
-        self.torque: bool | None = None
-        self.gain_rows: dict[int, bytes] | None = None
+        self.torque_state, self.gain_state = TorqueState(servos, condition), GainState(servos)
         self.new_battery_v: float | None = None
+        self.ticks = 0
         self._servos, self._condition, self._table = servos, condition, servos.table
-        self._ticks = self._gain_rewrites = 0
+        self._may_have_restarted: set[int] = set()
         chores: list[Callable[[float], None]] = [
             self._read_supply,
             self.read_faults,
-            self._check_torque,
-            self._check_gains,
+            lambda timeout_s: self._check_torque(servos.ids, timeout_s),
+            lambda timeout_s: self._check_gains(servos.ids, timeout_s),
             self.read_faults,
         ]
         if servos.profile.bus.watchdog_s:
             chores.append(self._check_watchdog)
         self._chores = itertools.cycle(chores)
 
+    @property
+    def torque(self) -> bool | None:
+        """As last written, or None while nothing has been."""
+        return self.torque_state.told
+
+    @torque.setter
+    def torque(self, on: bool | None) -> None:
+        self.torque_state.told = on
+
+    @property
+    def gain_rows(self) -> dict[int, bytes] | None:
+        return self.gain_state.rows.get(self._table.gains)
+
+    @gain_rows.setter
+    def gain_rows(self, rows: dict[int, bytes]) -> None:
+        self.gain_state.rows[self._table.gains] = rows
+
+    def note_silence(self, ids: list[int]) -> None:
+        """A servo that missed a read may have been restarting."""
+        if self.torque:
+            self._may_have_restarted.update(each for each in ids if each in self._servos.ids)
+
     def after_tick(self, timeout_s: float) -> bool:
-        """Says whether it used the bus."""
-        self._ticks += 1
-        if is_due := self._ticks % _TICKS_BETWEEN_READS == 0:
+        """Says whether it made one of its regular reads."""
+        self.ticks += 1
+        suspects = self._may_have_restarted
+        self.torque_state.suspect(suspects)
+        if due := self.torque_state.due:
+            self._check_torque([each for each in self._servos.ids if each in due], timeout_s)
+        if suspects:
+            # A goal switches a restarted Feetech servo on again, but at its stored gains.
+            self._check_gains([each for each in self._servos.ids if each in suspects], timeout_s)
+            suspects &= due
+        if self.torque and self.gain_state.unconfirmed:
+            self._confirm_gains(timeout_s)
+        if is_due := self.ticks % TICKS_BETWEEN_READS == 0:
             next(self._chores)(timeout_s)
         return is_due
 
@@ -57,38 +90,29 @@ class Monitor:
             voltages_v.append(voltage_v)
         if any(voltages_v):
             self.new_battery_v = float(np.mean([each for each in voltages_v if each]))
+            self.gain_state.supply_v = self.new_battery_v
 
-    def _check_torque(self, timeout_s: float) -> None:
-        wanted = b"\1" if self.torque else b"\0"
-        wrong = self._differing(self._table.torque, self._servos.same_rows(wanted), timeout_s)
-        left_on = "torque is on from an earlier program; hold the duck and call relax"
-        self._condition.warning = left_on if wrong and self.torque is None else ""
-        if wrong and self.torque:
+    def _check_torque(self, ids: list[int], timeout_s: float) -> None:
+        if (wrong := self.torque_state.check(ids, timeout_s)) and self.torque:
             self.read_faults(timeout_s)
             self._fail(f"{self._servos.named(wrong)} lost torque; check its power for dips")
-        elif self.torque is False:
-            self._servos.bus.write(self._table.torque.address, wrong)
 
-    def _check_gains(self, timeout_s: float) -> None:
-        if self.gain_rows is None:
+    def _check_gains(self, ids: list[int], timeout_s: float) -> None:
+        if not self.torque:
             return
-        wrong = self._differing(self._table.gains, self.gain_rows, timeout_s)
-        self._servos.bus.write(self._table.gains.address, wrong)
-        self._gain_rewrites = self._gain_rewrites + 1 if wrong else 0
-        if self._gain_rewrites > _GAIN_REWRITES and self.torque:
-            self._fail(f"{self._servos.named(wrong)} will not keep its gains")
+        for device_id, gain in self.gain_state.changed(ids, timeout_s).items():
+            if device_id in self._may_have_restarted or gain == self._table.factory_gain:
+                self._fail(f"{self._servos.named([device_id])} restarted; check its power for dips")
+
+    def _confirm_gains(self, timeout_s: float) -> None:
+        if stubborn := self.gain_state.confirm(timeout_s):
+            self._fail(f"{self._servos.named(stubborn)} will not keep its gains")
 
     def _check_watchdog(self, timeout_s: float) -> None:
         if self.torque and self._table.watchdog is not None:
             found = self._servos.read(self._table.watchdog, timeout_s)
             if _WATCHDOG_TRIPPED in found.values():
                 self._fail("the servos' bus watchdog tripped, because the driver stalled")
-
-    def _differing(
-        self, block: Register, wanted: dict[int, bytes], timeout_s: float
-    ) -> dict[int, bytes]:
-        found = self._servos.read(block, timeout_s)
-        return {each: wanted[each] for each, data in found.items() if data != wanted[each]}
 
     def _fail(self, reason: str) -> None:
         self._condition.fault = self._condition.fault or reason

@@ -7,19 +7,20 @@ import numpy as np
 from microduck_core.config.profile import Profile
 from microduck_core.plant.interface import Condition, PlantError
 from microduck_core.plant.types import NS_PER_S, ImuSample, Sample
-from microduck_core.robot.joints import TICK_S, Array
-from microduck_drivers import eeprom
+from microduck_core.robot.joints import TICK_NS, Array
+from microduck_drivers import power_up
 from microduck_drivers.imu.board import board_reading
 from microduck_drivers.imu.filter import ImuFilter
+from microduck_drivers.inspection import Inspection
 from microduck_drivers.link import BusLink, LinkError
-from microduck_drivers.monitor import Monitor
-from microduck_drivers.registers import NoAnswer
+from microduck_drivers.monitor import TICKS_BETWEEN_READS, Monitor
 from microduck_drivers.servos import Servos
+from microduck_drivers.travel import travel_problems
 
 _REOPEN_EVERY_NS = NS_PER_S // 2
 _SLOW_READ_MARGIN_S = 0.002
 _BUSY_WEIGHT = 0.1
-_XL330_MOTION_PROFILE = 108  # acceleration and velocity, 4 bytes each
+_DRIVEN_BEYOND_RAD = 0.01  # this far from its goal, a servo with torque has some duty
 _READ_ONLY = "read-only mode writes nothing to the servos"
 
 
@@ -42,78 +43,72 @@ class BusPlant:
         self.condition = Condition.of(len(profile.joints), "the servos have not been read yet")
         self._profile, self._link, self._read_only = profile, link, read_only
         self._monitor = Monitor(self.servos, self.condition)
-        self._standing_refusal = _READ_ONLY if read_only else ""
-        is_harmless = is_virtual or read_only or profile.is_bench
-        if profile.servo.facts.needs_calibration and not (profile.calibrated or is_harmless):
-            self._standing_refusal = (
-                f"the profile {profile.name} has not been calibrated, and builds with this servo "
-                "differ in their zeros and directions; run `microduck calibrate`"
-            )
-        self._eeprom_refusal: str | None = None  # None until it has been read
+        self._torque, self._gains = self._monitor.torque_state, self._monitor.gain_state
+        self._inspection = Inspection(self.servos)
+        self._standing_refusal = _READ_ONLY if read_only else _profile_refusal(profile, is_virtual)
         self._outside_turn: list[int] = []
+        self._unheard: list[int] = []  # in the newest tick
+        self._goals_rad = self._goals_before_rad = np.zeros(len(profile.joints))
         self._goal_rows: dict[int, bytes] = {}
-        self._gain_rows: dict[int, bytes] = {}
-        self._lost_in_a_row = self._reopen_ns = self._battery_due_ns = self._tick_ns = 0
-        self._read_s = 0.0
+        self._lost_in_a_row = self._reopen_ns = self._tick_ns = 0
+        self._slow_read_s = profile.bus.read_timeout_s
 
     def read(self, due_ns: int) -> Sample | None:
         servos, self._tick_ns = self.servos, due_ns
         try:
             if not self._link.is_open and not self._reopen():
-                return self._lose(self.condition.loss)
+                return self._lose(self.condition.loss, servos.ids)
             stamp_ns = self._link.now_ns()
             blocks = servos.read_state()
         except LinkError as error:
-            return self._lose(str(error))
-        self._read_s = (self._link.now_ns() - stamp_ns) / NS_PER_S
+            return self._lose(str(error), servos.ids)
+        read_s = (self._link.now_ns() - stamp_ns) / NS_PER_S
         missing = [device_id for device_id in servos.ids if device_id not in blocks]
         culprits = (servos.bus.silent or missing) if missing else []
-        for index, device_id in enumerate(servos.ids if culprits or servos.bus.stumbled else ()):
-            self.condition.bad_replies[index] += device_id in (*culprits, *servos.bus.stumbled)
+        if stumbled := [*culprits, *servos.bus.stumbled]:
+            self._monitor.note_silence(stumbled)
+            for index, device_id in enumerate(servos.ids):
+                self.condition.bad_replies[index] += device_id in stumbled
         if len(culprits) >= len(servos.ids):
-            return self._lose("no servo answers; check the power, the cable and the baud rate")
+            why = "no servo answers; check the power, the cable and the baud rate"
+            return self._lose(why, culprits)
         if culprits:
-            return self._lose(f"no sound reply from {servos.named(culprits)}; check its cable")
-        self._lost_in_a_row = 0
-        readings = servos.units.readings([blocks[device_id] for device_id in servos.ids])
-        turn = self._profile.servo.counts_per_turn
+            why = f"no sound reply from {servos.named(culprits)}; check its cable"
+            return self._lose(why, culprits)
+        self._lost_in_a_row, self._unheard = 0, []
+        self._slow_read_s = min(read_s + _SLOW_READ_MARGIN_S, self._profile.bus.read_timeout_s)
+        state = servos.family.raw_state(b"".join([blocks[each] for each in servos.ids]))
+        readings, turn = servos.units.in_si(state), self._profile.servo.counts_per_turn
         self._outside_turn = [
             device_id
             for device_id, count in zip(servos.ids, readings.counts, strict=True)
             if not 0 <= count < turn
         ]
-        sample = Sample(
-            stamp_ns, *readings[1:], self._imu(blocks, stamp_ns), self._battery_v(stamp_ns)
-        )
+        self._watch_duties(state.duties, readings.positions_rad)
+        sample = Sample(stamp_ns, *readings[1:], self._imu(blocks, stamp_ns), self._battery_v())
         self.condition.refusal = self._refusal()
         return sample
 
     def housekeep(self) -> None:
         """Call after a good sample has gone out, while the policy is thinking."""
-        with contextlib.suppress(LinkError, NoAnswer):  # the next read reports it
-            if self._eeprom_refusal is None and not self._monitor.torque:
+        with contextlib.suppress(LinkError):  # the next read reports it
+            if self._monitor.after_tick(self._slow_read_s):
+                busy_s = (self._link.now_ns() - self._tick_ns) / NS_PER_S
+                self.condition.bus_busy_s += _BUSY_WEIGHT * (busy_s - self.condition.bus_busy_s)
+            elif not self._torque.told:
                 self._inspect()
-            else:
-                timeout_s = self._read_s + _SLOW_READ_MARGIN_S
-                if self._monitor.after_tick(min(timeout_s, self._profile.bus.read_timeout_s)):
-                    busy_s = (self._link.now_ns() - self._tick_ns) / NS_PER_S
-                    self.condition.bus_busy_s += _BUSY_WEIGHT * (busy_s - self.condition.bus_busy_s)
 
     def write_targets(self, positions_rad: Array, due_ns: int) -> int:
-        self._goal_rows = self.servos.units.goal_rows(positions_rad)
+        self._goals_rad, self._goal_rows = positions_rad, self.servos.units.goal_rows(positions_rad)
         written_ns = self._link.now_ns()
-        if self._monitor.torque:  # a goal would switch a Feetech servo on
+        if self._torque.told:  # a goal would switch a Feetech servo on
             with contextlib.suppress(LinkError):
                 self._write_goals()
         return written_ns
 
     def set_gains(self, gains: Array) -> None:
-        rows = self.servos.units.gain_rows(gains)
-        if self._monitor.torque and rows != self._monitor.gain_rows:
-            self._monitor.gain_rows = rows
-            with contextlib.suppress(LinkError):
-                self.servos.bus.write(self.servos.table.gains.address, rows)
-        self._gain_rows = rows
+        self._gains.choose(gains)
+        self._send_gains()
 
     def set_torque(self, on: bool) -> None:
         if self._read_only:
@@ -123,9 +118,12 @@ class BusPlant:
                 self._switch_on()
             except LinkError as error:
                 raise PlantError(str(error)) from error
-        else:
-            self._monitor.torque = False
-            self.servos.cut_torque()
+            return
+        if not self._link.is_open:
+            with contextlib.suppress(LinkError):  # the switch then says that the port has gone
+                self._reopen()
+        just_read = self._link.now_ns() - self._tick_ns < 2 * TICK_NS
+        self._torque.switch_off(self._unheard if just_read else [], self._slow_read_s)
 
     def recover(self) -> None:
         condition = self.condition
@@ -137,72 +135,82 @@ class BusPlant:
             for device_id, fault in zip(self.servos.ids, condition.servo_faults, strict=True):
                 if fault or device_id in self._outside_turn:
                     self.servos.bus.reboot(device_id)
-                    self._eeprom_refusal = None
+                    self._inspection.forget()
 
     def _switch_on(self) -> None:
-        servos, table = self.servos, self.servos.table
-        if unconfirmed := servos.write_checked(table.gains, self._gain_rows):
-            raise PlantError(f"{servos.named(unconfirmed)} did not take its gains")
-        self._monitor.gain_rows = self._gain_rows
-        if table.watchdog is not None:
-            servos.bus.write(table.watchdog.address, servos.same_rows(b"\0"))  # clears a trip
-            servos.bus.write(_XL330_MOTION_PROFILE, servos.same_rows(bytes(8)))
+        servos = self.servos
+        self._torque.doubt(servos.ids, "torque-on is not confirmed")
+        power_up.set_current_limit(servos, self._inspection.stored)
+        power_up.clear_watchdog(servos)
+        self._gains.send_and_confirm()
         # A servo may snap to an old goal, or drop the new one as torque comes on: write it twice.
         self._write_goals()
-        if unconfirmed := servos.write_checked(table.torque, servos.same_rows(b"\1")):
-            raise PlantError(f"{servos.named(unconfirmed)} did not switch its torque on")
+        power_up.replace_leftovers(servos)
+        self._torque.switch_on()
         self._write_goals()
-        self._monitor.torque = True
-        if table.watchdog is not None and (ticks := round(self._profile.bus.watchdog_s / TICK_S)):
-            # A trip is reported to move a servo that has a homing offset, so those go without.
-            ids = [joint.id for joint in self._profile.joints if joint.offset == 0]
-            servos.bus.write(table.watchdog.address, servos.same_rows(bytes([ticks]), ids))
+        power_up.arm_watchdog(servos)
 
     def _write_goals(self) -> None:
         self.servos.bus.write(self.servos.units.goal_address, self._goal_rows)
+
+    def _send_gains(self) -> None:
+        if self._torque.told:
+            with contextlib.suppress(LinkError):
+                self._gains.send()
+
+    def _watch_duties(self, duties: list[int], positions_rad: Array) -> None:
+        """The tick's own read hints at a servo whose torque has changed by itself."""
+        pairs = zip(self.servos.ids, duties, strict=True)
+        older_rad, self._goals_before_rad = self._goals_before_rad, self._goals_rad
+        if not self._torque.told:
+            self._torque.suspect(device_id for device_id, duty in pairs if duty)
+        elif 0 in duties:
+            # The newest goal may not have taken effect, so the one before must agree.
+            squares = ((self._goals_rad - positions_rad) * (older_rad - positions_rad)).tolist()
+            self._torque.suspect(
+                device_id
+                for (device_id, duty), square in zip(pairs, squares, strict=True)
+                if not duty and square > _DRIVEN_BEYOND_RAD**2
+            )
 
     def _reopen(self) -> bool:
         if self._link.now_ns() < self._reopen_ns:
             return False
         self._reopen_ns = self._link.now_ns() + _REOPEN_EVERY_NS
         self._link.open()
-        if self._monitor.torque is False:  # it could not be sent while the adapter was out
+        self._unheard = []
+        if self._torque.told is False:  # it could not be sent while the adapter was out
             self.servos.bus.write(self.servos.table.torque.address, self.servos.same_rows(b"\0"))
         return True
 
-    def _lose(self, why: str) -> Sample | None:
-        self.condition.loss = why
+    def _lose(self, why: str, culprits: list[int]) -> Sample | None:
+        self.condition.loss, self._monitor.new_battery_v = why, None
         self._lost_in_a_row += 1
+        self._unheard = [each for each in culprits if each in self.servos.ids]
+        self._monitor.note_silence(self._unheard)
+        self._send_gains()  # a servo that cannot be heard may still listen
         if self._lost_in_a_row > self._profile.limits.lost_reads:
             self.condition.refusal = why
             self.condition.voltages_v[:] = self.condition.temperatures_c[:] = np.nan
-            self._eeprom_refusal = None  # a servo may have been swapped meanwhile
+            self._torque.doubt(self._unheard, "no reply")
+            self._inspection.forget()
         return None
 
     def _inspect(self) -> None:
-        servos, profile, refusal = self.servos, self._profile, ""
-        for joint, device_id in zip(profile.joint_names, servos.ids, strict=True):
-            refusal = eeprom.wrong_model(servos.registers, profile, device_id)
-            found = (
-                [] if refusal else eeprom.differences(servos.registers, profile, joint, device_id)
-            )
-            if wrong := [str(difference) for difference in found if difference.essential]:
-                refusal = (
-                    f"in the EEPROM of {servos.named([device_id])}, {' and '.join(wrong)}; "
-                    f"run `microduck setup-servo {joint}`"
-                )
-            if refusal:
-                break
-        servos.choose_read(servos.tick_ids, profile.bus.read_timeout_s)
-        self._monitor.read_faults(profile.bus.read_timeout_s)
-        self._eeprom_refusal = refusal
+        inspection, timeout_s = self._inspection, self._profile.bus.read_timeout_s
+        if inspection.is_complete:
+            if self._monitor.ticks % TICKS_BETWEEN_READS == TICKS_BETWEEN_READS // 2:
+                inspection.read_some()
+            return
+        inspection.read_some()
+        if inspection.is_complete:
+            self.servos.choose_read(self.servos.tick_ids, timeout_s)
+            self._monitor.read_faults(timeout_s)
 
     def _refusal(self) -> str:
         servos = self.servos
-        if self._standing_refusal or self._eeprom_refusal:
-            return self._standing_refusal or str(self._eeprom_refusal)
-        if self._eeprom_refusal is None:
-            return "the servos' settings are still being read"
+        if refusal := self._standing_refusal or self._inspection.refusal:
+            return refusal
         if self._outside_turn:
             return (
                 f"{servos.named(self._outside_turn)} reads outside one turn; "
@@ -228,9 +236,17 @@ class BusPlant:
         self.condition.imu_trouble = self.imu_filter.trouble
         return imu
 
-    def _battery_v(self, stamp_ns: int) -> float | None:
-        voltage_v = self._monitor.new_battery_v
-        if voltage_v is None or stamp_ns < self._battery_due_ns:
-            return None
-        self._monitor.new_battery_v, self._battery_due_ns = None, stamp_ns + NS_PER_S
+    def _battery_v(self) -> float | None:
+        """Only the sample after the read carries it, since the load at that time matters."""
+        voltage_v, self._monitor.new_battery_v = self._monitor.new_battery_v, None
         return voltage_v
+
+
+def _profile_refusal(profile: Profile, is_virtual: bool) -> str:
+    is_harmless = is_virtual or profile.is_bench
+    if profile.servo.facts.needs_calibration and not (profile.calibrated or is_harmless):
+        return (
+            f"the profile {profile.name} has not been calibrated, and builds with this servo "
+            "differ in their zeros and directions; run `microduck calibrate`"
+        )
+    return next(iter(travel_problems(profile)), "").removesuffix(".")

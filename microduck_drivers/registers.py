@@ -1,14 +1,16 @@
-"""Work on one device at a time, and scanning, through the vendors' SDKs."""
+"""Patient work on one device at a time, and scanning."""
 
 from microduck_core.errors import MicroduckError
+from microduck_core.plant.types import NS_PER_S
+from microduck_drivers.backlog import Backlog
 from microduck_drivers.control_table import Register
 from microduck_drivers.family import ServoFamily
-from microduck_drivers.link import BusLink
-from microduck_drivers.sdk_port import SdkPort
+from microduck_drivers.link import BusLink, wire_s
+from microduck_drivers.sdk_port import LATENCY_S, SdkPort
 from microduck_drivers.tables import FAMILIES
 
 _TRIES = 3
-_SDK_SUCCESS = 0
+_STRAY_BYTES = 2  # that an adapter may add as it turns the line round
 
 
 class NoAnswer(MicroduckError):
@@ -22,24 +24,27 @@ class NoAnswer(MicroduckError):
 
 class Registers:
     def __init__(
-        self, link: BusLink, is_feetech: bool = False, *, family: ServoFamily | None = None
+        self,
+        link: BusLink,
+        is_feetech: bool = False,
+        *,
+        family: ServoFamily | None = None,
+        backlog: Backlog | None = None,
     ) -> None:
         """Give `family`. `is_feetech` is the older way to choose between the first two."""
-        self._link = link
+        self._link, self._backlog = link, Backlog() if backlog is None else backlog
         self._family = family or FAMILIES["feetech" if is_feetech else "dynamixel"]
         self._sdk = self._family.sdk()
 
     def read_bytes(self, device_id: int, register: Register, tries: int = _TRIES) -> bytes:
-        """Raises `NoAnswer`. It never returns the zero that the SDKs give for a failure."""
-        garbled = False
-        for _ in range(tries):
-            port = SdkPort(self._link)
-            data, result, status = self._sdk.readTxRx(port, device_id, *register[:2])
-            refused = status & self._family.refusal_bits
-            if result == _SDK_SUCCESS and len(data) == register.size and not refused:
-                return bytes(data)
-            garbled |= port.heard_something
-        raise NoAnswer(device_id, garbled)
+        """Raises `NoAnswer`. The SDKs' reads take any reply from that id, whatever its length."""
+        backlog = self._backlog
+        while backlog.could_pass_for(device_id, register):
+            self._ask(device_id, backlog.marker_to_send(), tries)
+            backlog.note_marker_answered()
+        if backlog.owes(device_id, register):  # the old reply may come, and leave this one owed
+            backlog.note([device_id], register)
+        return self._ask(device_id, register, tries)
 
     def read(self, device_id: int, register: Register, tries: int = _TRIES) -> int:
         return register.decode(self.read_bytes(device_id, register, tries))
@@ -48,7 +53,27 @@ class Registers:
         """Read the value back to know that it arrived: after a new id or baud, no answer does."""
         data = list(register.encode(value))
         self._sdk.writeTxRx(SdkPort(self._link), device_id, register.address, len(data), data)
+        self._backlog.note_write()
 
     def scan(self) -> dict[int, int]:
         """The model number of each id that answers at the link's baud rate."""
         return dict(sorted(self._family.scan(self._link).items()))
+
+    def _ask(self, device_id: int, register: Register, tries: int) -> bytes:
+        link, packets, size = self._link, self._family.packets, register.size
+        request, garbled = packets.sync_read(register.address, size, [device_id]), True
+        wait_s = wire_s(len(request) + packets.reply_bytes(size, 1), link.baud) + LATENCY_S
+        for _ in range(tries):
+            link.discard_input()
+            link.send(request)
+            received, deadline_ns = b"", link.now_ns() + round(wait_s * NS_PER_S)
+            while more := link.receive(deadline_ns):
+                received += more
+                answer = packets.answers(received, size, 1).get(device_id)
+                if answer is not None and not answer.status & self._family.refusal_bits:
+                    return answer.data
+                if link.now_ns() > deadline_ns:
+                    break
+            self._backlog.note([device_id], register)
+            garbled &= len(received.replace(request, b"")) > _STRAY_BYTES  # less any echo
+        raise NoAnswer(device_id, garbled)

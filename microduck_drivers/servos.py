@@ -22,7 +22,7 @@ class Servos:
         self.table, self.units = TABLES[profile.servo.model], Units(profile)
         self.ids = self.units.ids
         self.bus = ServoBus(link, self.family.packets, self.ids)
-        self.registers = Registers(link, family=self.family)
+        self.registers = Registers(link, family=self.family, backlog=self.bus.backlog)
         self.imu_id = profile.imu.id if profile.has_bus_imu else None
         # The boards expect to answer first.
         self.tick_ids = self.ids if self.imu_id is None else [self.imu_id, *self.ids]
@@ -43,8 +43,10 @@ class Servos:
         answers = self.bus.read(self.table.state, self.tick_ids, self._timeout_s)
         return self._data(answers, self.family.bad_state_bits)
 
-    def read(self, block: Register, timeout_s: float) -> dict[int, bytes]:
-        return self._data(self.bus.read(block, self.ids, timeout_s))
+    def read(
+        self, block: Register, timeout_s: float, ids: list[int] | None = None
+    ) -> dict[int, bytes]:
+        return self._data(self.bus.read(block, self.ids if ids is None else ids, timeout_s))
 
     def write_checked(self, block: Register, rows: Mapping[int, bytes]) -> list[int]:
         """Write, read back, and return the ids that did not confirm."""
@@ -65,8 +67,11 @@ class Servos:
         except LinkError as error:
             raise PlantError(f"torque may still be on, so cut the power: {error}") from error
         if unconfirmed:
-            who = "no servo answers" if unconfirmed == self.ids else self.named(unconfirmed)
-            raise PlantError(f"torque-off was sent but not confirmed ({who}); cut the power")
+            raise self.not_confirmed_off(unconfirmed)
+
+    def not_confirmed_off(self, ids: list[int]) -> PlantError:
+        who = "no servo answers" if ids == self.ids else self.named(ids)
+        return PlantError(f"torque-off was sent but not confirmed ({who}); cut the power")
 
     def _data(self, answers: Mapping[int, Answer], alarms: int = 0) -> dict[int, bytes]:
         bad = alarms | self.family.refusal_bits

@@ -8,7 +8,10 @@ import numpy as np
 
 from microduck_core.config.profile import Profile
 from microduck_core.robot.joints import Array
+from microduck_drivers.family import RawState
 from microduck_drivers.tables import TABLES, family_of
+
+FULL_PACK_V = 8.4
 
 
 class JointReadings(NamedTuple):
@@ -30,15 +33,36 @@ class Units:
         self._scales = np.append(
             self._count_rad, np.outer([servo.velocity_step_rad_s, current_nm], signs)
         )
+        step_v = servo.facts.current_step_a * servo.facts.resistance_ohm
+        self._per_duty = FULL_PACK_V / self._table.full_duty / step_v
+        self._per_speed = servo.torque_nm_per_a * servo.velocity_step_rad_s / step_v
         self.goal_address, self._before_goal, self._after_goal = self._family.goal_layout(
             profile.bus.goal_format
         )
 
     def readings(self, blocks: Sequence[bytes]) -> JointReadings:
-        counts, speeds, currents = self._family.raw_state(b"".join(blocks))
+        return self.in_si(self._family.raw_state(b"".join(blocks)))
+
+    def in_si(self, state: RawState) -> JointReadings:
+        counts, speeds, _, _ = state
+        supply_side = self._servo.facts.reports_supply_current
+        currents = self._motor_currents(state) if supply_side else state.currents
         steps = [count - zero for count, zero in zip(counts, self._zeros, strict=True)]
-        values, size = np.array(steps + speeds + currents, float) * self._scales, len(counts)
+        values, size = np.array([*steps, *speeds, *currents], float) * self._scales, len(counts)
         return JointReadings(counts, values[:size], values[size:-size], values[-size:])
+
+    def _motor_currents(self, state: RawState) -> list[float]:
+        """The supply's current over the duty, but no more than that duty and speed can drive.
+
+        Without the bound, one step of noise at a small duty would pass for a blocked joint.
+        """
+        full, per_duty, per_speed = self._table.full_duty, self._per_duty, self._per_speed
+        currents = []
+        for current, duty, speed in zip(state.currents, state.duties, state.speeds, strict=True):
+            most = duty * per_duty + abs(speed) * per_speed
+            motor = current * full / duty if duty else 0.0
+            currents.append(motor if -most <= motor <= most else math.copysign(most, motor))
+        return currents
 
     def goal_rows(self, positions_rad: Array) -> dict[int, bytes]:
         # An XL330 drops a goal outside one turn without a word.

@@ -14,13 +14,15 @@ from microduck_core.config.layers import (
 )
 from microduck_core.config.limits import Limits
 from microduck_core.config.servo import Servo
+from microduck_core.config.servo_limits import refuse_what_is_ignored
 from microduck_core.config.simulation import Simulation
 from microduck_core.config.wiring import Bus, Imu, Joint, Joints
 from microduck_core.errors import InputError
 from microduck_core.robot.joints import JOINTS
+from microduck_core.system.files import user_path
 
 FORMAT_VERSION = 1
-BUILT_IN_ROBOTS = ("official", "hd1910")
+BUILT_IN_ROBOTS = ("official", "hd1910", "factory")
 PROVENANCES = ("measured", "derived", "estimated", "assumed")
 
 _DATA = Path(__file__).parents[1] / "data"
@@ -69,8 +71,13 @@ class Profile:
         return f"{self.body} with {self.servo.model} at gain {self.servo.walking_gain}"
 
 
-def load_profile(robot: str | Path, overrides: Layer | None = None) -> Profile:
-    """Load a built-in robot by name or a profile file, with `overrides` laid on top."""
+def load_profile(
+    robot: str | Path, overrides: Layer | None = None, *, as_recorded: bool = False
+) -> Profile:
+    """Load a built-in robot by name or a profile file, with `overrides` laid on top.
+
+    A recording's settings are taken `as_recorded`, even where its servos ignored one.
+    """
     layers = [_read_layer(_DATA / "defaults.yaml", "built-in defaults"), *_layers_of(robot, ())]
     if overrides is not None:
         layers.append(overrides)
@@ -79,6 +86,8 @@ def load_profile(robot: str | Path, overrides: Layer | None = None) -> Profile:
         provenances |= _take_provenances(layer)
     values, settings = merge(_ProfileFile, layers)
     _check_ids(settings, [layer.origin for layer in layers])
+    if not as_recorded:
+        refuse_what_is_ignored(values.servo, settings)
     return Profile(
         name=Path(robot).stem,
         body=values.body,
@@ -116,9 +125,11 @@ def _read_layer(path: Path, origin: str) -> Layer:
 
 def _layers_of(robot: str | Path, extended_by: tuple[Path, ...]) -> list[Layer]:
     if robot in BUILT_IN_ROBOTS:
-        return [_read_layer(_DATA / "robots" / f"{robot}.yaml", f"built-in robot {robot}")]
+        layer = _read_layer(_DATA / "robots" / f"{robot}.yaml", f"built-in robot {robot}")
+        parent = layer.values.pop("extends", None)
+        return [layer] if parent is None else [*_layers_of(parent, ()), layer]
     folder = extended_by[-1].parent if extended_by else Path.cwd()
-    path = (folder / Path(robot).expanduser()).resolve()
+    path = user_path(folder / user_path(robot)).resolve()
     if not path.is_file():
         asker = f"{extended_by[-1]} extends '{robot}', but there is " if extended_by else ""
         raise InputError(
@@ -130,8 +141,8 @@ def _layers_of(robot: str | Path, extended_by: tuple[Path, ...]) -> list[Layer]:
     layer = _read_layer(path, str(path))
     simulation, fitted = layer.values.get("simulation"), []
     if isinstance(simulation, dict) and str(simulation.get("actuator")).lower().endswith(".json"):
-        simulation["actuator"] = str(path.parent / Path(str(simulation["actuator"])).expanduser())
-        fitted = [fit_layer(Path(simulation["actuator"]))]
+        fit = user_path(path.parent / user_path(str(simulation["actuator"])))
+        simulation["actuator"], fitted = str(fit), [fit_layer(fit)]
     parent = layer.values.pop("extends", None)
     below = [] if parent is None else _layers_of(str(parent), (*extended_by, path))
     return [*below, *fitted, layer]

@@ -33,7 +33,7 @@ class Joint(Section, frozen=True):
     id: _Id
     sign: Literal[-1, 1]
     zero: Annotated[int, Meta(ge=0, le=4095)]
-    offset: Annotated[int, Meta(ge=-2047, le=2047)]
+    offset: Annotated[int, Meta(ge=-4095, le=4095)]
 
 
 Joints = msgspec.defstruct("Joints", [(name, Joint) for name in JOINTS], bases=(Section,))

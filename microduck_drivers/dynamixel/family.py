@@ -14,7 +14,7 @@ from microduck_drivers.link import BusLink
 from microduck_drivers.packets import Packets
 from microduck_drivers.sdk_port import SdkPort
 
-_STATE = "2xhii"  # current, speed, count
+_STATE = "hhii"  # PWM, current, speed, count
 
 
 class Dynamixel:
@@ -26,7 +26,7 @@ class Dynamixel:
 
     def raw_state(self, blocks: bytes) -> RawState:
         numbers = list(struct.unpack("<" + _STATE * (len(blocks) // XL330.state.size), blocks))
-        return RawState(numbers[2::3], numbers[1::3], numbers[::3])
+        return RawState(numbers[3::4], numbers[2::4], numbers[1::4], list(map(abs, numbers[::4])))
 
     def goal_layout(self, goal_format: str) -> GoalLayout:
         return GoalLayout(116, after=bytes(2))

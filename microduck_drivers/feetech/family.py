@@ -15,7 +15,8 @@ from microduck_drivers.link import BusLink
 from microduck_drivers.packets import Packets
 from microduck_drivers.sdk_port import SdkPort
 
-_STATE = "HH9xH"  # count, speed, current
+_STATE = "HHH7xH"  # count, speed, load, current
+_LOAD_SIGN = 0x400
 _GOALS = {
     "position": GoalLayout(42),
     "position_time_speed": GoalLayout(42, after=bytes(4)),
@@ -36,7 +37,8 @@ class Feetech:
     def raw_state(self, blocks: bytes) -> RawState:
         numbers = struct.unpack("<" + _STATE * (len(blocks) // HD1910.state.size), blocks)
         signed = [0x8000 - raw if raw & 0x8000 else raw for raw in numbers]
-        return RawState(signed[::3], signed[1::3], signed[2::3])
+        duties = [raw % _LOAD_SIGN for raw in numbers[2::4]]
+        return RawState(signed[::4], signed[1::4], signed[3::4], duties)
 
     def goal_layout(self, goal_format: str) -> GoalLayout:
         return _GOALS[goal_format]

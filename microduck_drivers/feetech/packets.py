@@ -13,6 +13,20 @@ def _packet(device_id: int, instruction: int, parameters: bytes = b"") -> bytes:
     return _HEADER + body + bytes([~sum(body) & 0xFF])
 
 
+def _runs_into_the_next(received: bytes, start: int, after: int) -> bool:
+    """A frame that was cut short, run together with the next, passes the sum one time in 256.
+
+    The next frame then starts inside it. A stray byte behind a whole frame does no harm.
+    """
+    if _HEADER.startswith(received[after : after + 2]):
+        return False
+    length = received[start + 3 : start + 4]
+    return any(
+        received[at : at + 2] == _HEADER and length.startswith(received[at + 3 : at + 4])
+        for at in range(start + 2, after)
+    )
+
+
 class FeetechPackets:
     answers_in_chain = False
 
@@ -38,11 +52,8 @@ class FeetechPackets:
         while 0 <= start <= len(received) - size - 6:
             frame = received[start + 2 : start + size + 6]
             after = start + size + 6
-            # A frame that was cut short, run together with the next, passes the sum one time in
-            # 256. Its end then lies inside that next frame, which shows in what follows.
-            ends_cleanly = _HEADER.startswith(received[after : after + 2])
             sound = frame[0] < BROADCAST_ID and frame[1] == size + 2 and sum(frame) & 0xFF == 0xFF
-            if sound and ends_cleanly:
+            if sound and not _runs_into_the_next(received, start, after):
                 found[frame[0]] = Answer(frame[2], frame[3:-1])
                 start = received.find(_HEADER, after)
             else:

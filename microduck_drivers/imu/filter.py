@@ -47,7 +47,9 @@ class ImuFilter:
     def accept(self, reading: ChipReading, stamp_ns: int) -> ImuSample | None:
         """None means that there is no sample to pass on, and `trouble` then says why."""
         if not any(reading.quaternion):
-            self._sound_readings, self._sample = 0, None
+            # A board flags a reading now and then. Only a longer pause means a new start.
+            if stamp_ns - self._changed_ns > _MAX_BRIDGE_S * NS_PER_S:
+                self._sound_readings, self._sample = 0, None
             return self._refuse("the IMU's fusion is not running; if that lasts, check imu.board")
         length = math.hypot(*reading.quaternion)
         if not abs(length - 1) <= 0.01:

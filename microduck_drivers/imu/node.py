@@ -9,6 +9,7 @@ from sensor_msgs.msg import Imu
 
 from microduck_core.errors import MicroduckError
 from microduck_core.plant.types import NS_PER_S
+from microduck_core.robot.imu_trim import ImuTrim
 from microduck_core.ros import cdr, names
 from microduck_core.ros.diagnostics import diagnostic, diagnostics_message, name_prefix
 from microduck_core.ros.runtime import Runtime
@@ -33,7 +34,7 @@ def run(runtime: Runtime) -> None:
     if profile.imu.source == "bus":
         runtime.log.info("the IMU is on the servo bus, so this node is not needed")
         return
-    node = ImuNode(runtime, ImuFilter(profile.imu))
+    node = ImuNode(runtime, ImuFilter(profile.imu), ImuTrim(*profile.imu.trim_deg))
     while not runtime.stop:
         try:
             # A virtual one appears a moment after we start.
@@ -47,7 +48,10 @@ def run(runtime: Runtime) -> None:
 
 
 class ImuNode:
-    def __init__(self, runtime: Runtime, imu_filter: ImuFilter) -> None:
+    def __init__(
+        self, runtime: Runtime, imu_filter: ImuFilter, trim: ImuTrim | None = None
+    ) -> None:
+        self.trim = trim or ImuTrim(0.0, 0.0)
         self._runtime, self._filter, self._now_ns = runtime, imu_filter, wall_clock()
         node = runtime.node
         self._imu = node.create_publisher(Imu, names.IMU, names.PUBLISH)
@@ -63,7 +67,7 @@ class ImuNode:
             due_ns = max(due_ns + _PERIOD_NS, now_ns)
             reading = chip.read()
             if reading and (sample := self._filter.accept(reading, now_ns)):
-                self._imu.publish(cdr.imu_bytes(sample))
+                self._imu.publish(cdr.imu_bytes(self.trim.apply(sample)))
                 sound_ns = now_ns
             trouble = "" if sound_ns == now_ns or not reading else self._filter.trouble
             if now_ns - sound_ns > _RESTART_AFTER_NS:

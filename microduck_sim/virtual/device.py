@@ -46,6 +46,7 @@ class Sensed(NamedTuple):
     current_a: float
     supply_v: float
     temperature_c: float
+    duty: float = 0.0  # the share of the supply that is across the motor, with its sign
 
 
 class VirtualDevice:
@@ -61,6 +62,11 @@ class VirtualDevice:
     @property
     def baud(self) -> int:
         raise NotImplementedError
+
+    @property
+    def second_id(self) -> int | None:
+        """It obeys writes to this id too."""
+        return None
 
     @property
     def return_delay_s(self) -> float:
@@ -96,7 +102,7 @@ def write_rows(devices: Sequence[VirtualDevice], address: int, size: int, rows: 
     """A sync write, where each row is an id and `size` bytes."""
     for at in range(0, len(rows) - size, size + 1):
         for device in devices:
-            if device.id == rows[at]:
+            if rows[at] in (device.id, device.second_id):
                 device.write(address, rows[at + 1 : at + 1 + size])
 
 
@@ -109,6 +115,10 @@ class VirtualServo(VirtualDevice):
     def drive(self) -> tuple[bool, int, int]:
         """Whether the motor is driven, its P gain, and its goal as an encoder count."""
         raise NotImplementedError
+
+    @property
+    def max_duty(self) -> float:
+        return 1.0
 
     def sense(self, sensed: Sensed, now_ns: int) -> None:
         raise NotImplementedError

@@ -12,6 +12,7 @@ from microduck_core.plant.types import NS_PER_S
 from microduck_core.robot.joints import JOINTS, POLICY_JOINTS
 from microduck_core.robot.rotations import from_rotation_vector
 from microduck_sim.virtual.device import ReplyFaults
+from microduck_sim.virtual.feetech_servo import GOAL_WRITES, FeetechServo
 from microduck_sim.virtual.robot import VirtualRobot
 
 # A word is one of a list, or a number between two bounds.
@@ -83,6 +84,12 @@ def _require_a_duck(robot: VirtualRobot) -> None:
         raise InputError("a bench has no trunk to hold or push. Use move.")
 
 
+def _feetech_servos(robot: VirtualRobot) -> list[FeetechServo]:
+    if not (servos := [each for each in robot.servos if isinstance(each, FeetechServo)]):
+        raise InputError("only a Feetech bus can do that. Use a robot such as hd1910.")
+    return servos
+
+
 def _replies(robot: VirtualRobot, device: str) -> ReplyFaults:
     if device != "imu":
         _slot(robot, device)
@@ -131,6 +138,12 @@ def _echo(robot: VirtualRobot) -> None:
 
 
 @_fault
+def _stray_byte(robot: VirtualRobot, byte: _Byte = 0) -> None:
+    """have the adapter add a byte behind the replies"""
+    robot.wire.stray = bytes([byte])
+
+
+@_fault
 def _unplug(robot: VirtualRobot, seconds: _Seconds = 1e6) -> None:
     """pull the adapter out"""
     robot.unplugged_until_ns = robot.now_ns + round(seconds * NS_PER_S)
@@ -140,6 +153,14 @@ def _unplug(robot: VirtualRobot, seconds: _Seconds = 1e6) -> None:
 def _overload(robot: VirtualRobot, joint: _Joint) -> None:
     """latch an overload, until the servo reboots"""
     robot.servos[_slot(robot, joint)].latch_overload()
+
+
+@_fault
+def _reboot(robot: VirtualRobot, joint: _Joint, ms: Annotated[float, (0, 10_000)] = 30) -> None:
+    """restart it as a dip in its power would, silent for so long"""
+    servo = robot.servos[_slot(robot, joint)]
+    servo.reboot(robot.now_ns)
+    servo.asleep_until_ns = robot.now_ns + round(ms * 1e6)
 
 
 @_fault
@@ -183,6 +204,14 @@ def _spike_imu(robot: VirtualRobot, share: _Share = 0.02) -> None:
 
 
 @_fault
+def _flag_imu(robot: VirtualRobot, ms: Annotated[float, (0, 1e6)] = 20) -> None:
+    """have a board on a Feetech bus mark its attitude as stale"""
+    _replies(robot, "imu")
+    _feetech_servos(robot)
+    robot.imu_board.flag(robot.now_ns + round(ms * 1e6))
+
+
+@_fault
 def _hang_imu(robot: VirtualRobot) -> None:
     """answer nothing; an I2C transfer never ends"""
     robot.imu.hung = True
@@ -196,8 +225,10 @@ def _clear(robot: VirtualRobot) -> None:
     for device in robot.devices.values():
         device.faults = ReplyFaults()
     robot.imu.heal()
+    if robot.imu_board.stale_until_ns is not None:
+        robot.imu_board.flag(None)
     robot.plant.physics.jam(None)
-    robot.wire.echoes, robot.unplugged_until_ns = False, 0
+    robot.wire.echoes, robot.wire.stray, robot.unplugged_until_ns = False, b"", 0
     robot.sag = robot.sag and (robot.sag[0], 0)
 
 
@@ -215,6 +246,20 @@ def _register(robot: VirtualRobot, device: _Device, address: _Byte, byte: _Byte)
 
 
 @_fault
+def _speed_unit(robot: VirtualRobot, steps_per_s: Annotated[float, (0.5, 1000)]) -> None:
+    """give Feetech servos another unit of speed than 50"""
+    for servo in _feetech_servos(robot):
+        servo.speed_step_counts_s = steps_per_s
+
+
+@_fault
+def _ignore_goals(robot: VirtualRobot, format: Annotated[str, tuple(GOAL_WRITES)]) -> None:
+    """have Feetech servos ignore goals in that bus.goal_format"""
+    for servo in _feetech_servos(robot):
+        servo.ignored_goals.add(GOAL_WRITES[format])
+
+
+@_fault
 def _turn(robot: VirtualRobot, joint: _Joint) -> None:
     """wind it one whole turn on by hand"""
     robot.servos[_slot(robot, joint)].turns += 1
@@ -224,8 +269,23 @@ def _turn(robot: VirtualRobot, joint: _Joint) -> None:
 def _hold(robot: VirtualRobot, roll: _Degrees = 0, pitch: _Degrees = 0) -> None:
     """hold the duck still, so tilted, until torque comes on"""
     _require_a_duck(robot)
+    robot.hand.let_go()
     robot.is_held = True
     robot.plant.hold_trunk(from_rotation_vector(np.radians([roll, pitch, 0])))
+
+
+@_fault
+def _lift(robot: VirtualRobot, roll: _Degrees = 0, pitch: _Degrees = 0) -> None:
+    """hold the trunk in the air, also while torque is on"""
+    _require_a_duck(robot)
+    robot.lift(from_rotation_vector(np.radians([roll, pitch, 0])))
+
+
+@_fault
+def _release(robot: VirtualRobot) -> None:
+    """stand the duck on the floor, as sim/reset does"""
+    _require_a_duck(robot)
+    robot.stand_up()
 
 
 @_fault

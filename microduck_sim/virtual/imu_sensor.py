@@ -12,6 +12,7 @@ from microduck_core.robot.joints import Array
 
 _DITHER_RAD_S = 0.002  # no real gyro is perfectly still, even where the profile has no noise
 _SPIKE_RAD_S = 8.5
+_HAND_RAD_S, _NEAR_RAD = 5.0, 0.03
 
 
 class ChipMotion(NamedTuple):
@@ -33,6 +34,9 @@ class ImuSensor:
         self._mount = np.array(imu.mount) / math.hypot(*imu.mount)
         self._bias_rad_s, self._rng = np.array(imu.gyro_bias_rad_s), rng
         self.motion = ChipMotion(self._mount, np.zeros(3))
+        self._trunk = np.array([1.0, 0, 0, 0])  # as last sensed
+        self._sensed_ns = 0
+        self.is_being_turned = False
         self.heal()
 
     def heal(self) -> None:
@@ -40,6 +44,8 @@ class ImuSensor:
         self.jump_deg = self.jump_share = self.spike_share = 0.0
 
     def sense(self, trunk: ImuSample) -> None:
+        trunk = self._on_the_way_to(trunk) if self.is_being_turned else trunk
+        self._trunk, self._sensed_ns = trunk.orientation, trunk.stamp_ns
         if self.frozen:
             return
         quaternion, gyro_rad_s, rng = np.empty(4), np.empty(3), self._rng
@@ -54,3 +60,15 @@ class ImuSensor:
         if self.spike_share and rng.random() < self.spike_share:
             gyro_rad_s[rng.integers(3)] += rng.choice([-_SPIKE_RAD_S, _SPIKE_RAD_S])
         self.motion = ChipMotion(-quaternion if quaternion[0] < 0 else quaternion, gyro_rad_s)
+
+    def _on_the_way_to(self, trunk: ImuSample) -> ImuSample:
+        """A driver distrusts an attitude that jumps, so a hand's turn takes time, and is felt."""
+        left_rad, orientation = np.empty(3), self._trunk.copy()
+        mujoco.mju_subQuat(left_rad, trunk.orientation, orientation)
+        step_s, angle_rad = (trunk.stamp_ns - self._sensed_ns) / 1e9, math.hypot(*left_rad)
+        if angle_rad <= _HAND_RAD_S * step_s + _NEAR_RAD:
+            self.is_being_turned = False
+            return trunk
+        gyro_rad_s = left_rad * (_HAND_RAD_S / angle_rad)
+        mujoco.mju_quatIntegrate(orientation, gyro_rad_s, step_s)
+        return ImuSample(trunk.stamp_ns, orientation, gyro_rad_s)

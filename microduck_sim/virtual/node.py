@@ -15,6 +15,8 @@ from microduck_sim.viewer import Viewer
 from microduck_sim.virtual.robot import VirtualRobot
 from microduck_sim.virtual.server import BusServer
 
+_SETTLE_NS = 5 * TICK_NS  # for the news to reach the policy
+
 
 def run(runtime: Runtime) -> None:
     profile = runtime.profile(may_log=False)
@@ -28,6 +30,11 @@ def run(runtime: Runtime) -> None:
 
     def stand_up() -> Reply:
         robot.stand_up()
+        while robot.imu.is_being_turned:  # so that `enable` may follow at once
+            server.serve_once()
+        until_ns = now_ns() + _SETTLE_NS
+        while robot.is_held and now_ns() < until_ns:
+            server.serve_once()
         return Reply(True, "the duck is standing at the origin")
 
     with ExitStack() as stack:

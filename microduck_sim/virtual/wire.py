@@ -24,6 +24,7 @@ class Wire:
     ) -> None:
         """Give `protocol`. `is_feetech` is the older way to choose between the first two."""
         self.echoes = False  # as some adapters do
+        self.stray = b""  # that the adapter adds behind the answers
         self.free_ns = 0
         self._devices, self._rng = devices, rng or np.random.default_rng(0)
         self._protocol = protocol or FAMILIES["feetech" if is_feetech else "dynamixel"].protocol()
@@ -74,7 +75,7 @@ class Wire:
             if not data and self._protocol.answers_in_chain:
                 break  # the next device is waiting to hear this one
         if block:
-            self._to_host.append((self.free_ns + late_ns, block))
+            self._to_host.append((self.free_ns + late_ns, block + self.stray))
 
 
 def _duration_ns(burst: Burst, byte_ns: int) -> int:

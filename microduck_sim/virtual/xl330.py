@@ -11,6 +11,9 @@ _RANGE, _LENGTH, _LIMIT, _ACCESS = 4, 5, 6, 7
 _ID, _BAUD, _RETURN_DELAY, _DRIVE_MODE, _MODE, _OFFSET = 7, 8, 9, 10, 11, 20
 _HIGHEST, _LOWEST, _SHUTDOWN, _TORQUE, _ERRORS = 48, 52, 63, 64, 70
 _P_GAIN, _WATCHDOG, _GOAL, _POSITION = 84, 98, 116, 132
+_SECOND_ID, _PWM_LIMIT, _CURRENT_LIMIT, _GOAL_PWM, _GOAL_CURRENT = 12, 36, 38, 100, 102
+_GOALS_OF_LIMITS = {_PWM_LIMIT: _GOAL_PWM, _CURRENT_LIMIT: _GOAL_CURRENT}
+_FULL_PWM = 885
 _VOLTAGE_BIT, _HEAT_BIT, _OVERLOAD_BIT = 1, 4, 32
 _SPEED_STEP_RAD_S = 0.229 * math.tau / 60
 _REBOOT_NS = 400_000_000
@@ -29,12 +32,13 @@ _WRITABLE = {
     _RETURN_DELAY: _Item(1, 250, 0, 254),
     _DRIVE_MODE: _Item(1, 0, 0, 13),
     _MODE: _Item(1, 3, 0, 16),
+    _SECOND_ID: _Item(1, 255, 0, 255),
     _OFFSET: _Item(4, 0, -1_044_479, 1_044_479),
     31: _Item(1, 70, 0, 100),  # temperature limit
     32: _Item(2, 70, 31, 70),  # highest voltage
     34: _Item(2, 35, 31, 70),  # lowest voltage
-    36: _Item(2, 885, 0, 885),  # PWM limit
-    38: _Item(2, 1750, 0, 1750),  # current limit
+    _PWM_LIMIT: _Item(2, _FULL_PWM, 0, _FULL_PWM),
+    _CURRENT_LIMIT: _Item(2, 1750, 0, 1750),  # stock firmware ignores it in position mode
     44: _Item(4, 445, 0, 2047),  # velocity limit
     _HIGHEST: _Item(4, 4095, 0, 4095),
     _LOWEST: _Item(4, 0, 0, 4095),
@@ -47,14 +51,17 @@ _WRITABLE = {
     80: _Item(2, 0, 0, 16383),  # D gain
     82: _Item(2, 0, 0, 16383),  # I gain
     _P_GAIN: _Item(2, 400, 0, 16383),
+    88: _Item(2, 0, 0, 16383),  # feedforward of acceleration
+    90: _Item(2, 0, 0, 16383),  # feedforward of velocity
     _WATCHDOG: _Item(1, 0, 0, 127),
-    100: _Item(2, 885, 0, 885),  # goal PWM
-    102: _Item(2, 1750, 0, 1750),  # goal current
+    _GOAL_PWM: _Item(2, _FULL_PWM, 0, _FULL_PWM),
+    _GOAL_CURRENT: _Item(2, 1750, 0, 1750),
     104: _Item(4, 0, -445, 445),  # goal velocity
     108: _Item(4, 0, 0, 32767),  # profile acceleration
     112: _Item(4, 0, 0, 32767),  # profile velocity
     _GOAL: _Item(4, 0, -1_048_575, 1_048_575),
 }
+_AS_THE_OFFICIAL_RUNTIME_SETS = {62: 255, _SHUTDOWN: 52, _CURRENT_LIMIT: 1000, _GOAL_CURRENT: 1000}
 
 
 class Xl330(VirtualServo):
@@ -74,6 +81,14 @@ class Xl330(VirtualServo):
         return BAUDS[self.memory[_BAUD] % len(BAUDS)]
 
     @property
+    def second_id(self) -> int:
+        return self.memory[_SECOND_ID]
+
+    @property
+    def max_duty(self) -> float:
+        return min(self.get(_PWM_LIMIT, 2), self.get(_GOAL_PWM, 2)) / _FULL_PWM
+
+    @property
     def return_delay_s(self) -> float:
         return self.memory[_RETURN_DELAY] * 2e-6
 
@@ -91,7 +106,7 @@ class Xl330(VirtualServo):
 
     def prepare(self, device_id: int, baud: int, offset: int) -> None:
         settings = {_ID: device_id, _BAUD: BAUDS.index(baud), _RETURN_DELAY: 0, _OFFSET: offset}
-        for address, value in (settings | {62: 255, _SHUTDOWN: 52}).items():
+        for address, value in (settings | _AS_THE_OFFICIAL_RUNTIME_SETS).items():
             self.put(address, value, _WRITABLE[address].size)
 
     def encoder_at(self, count: int, offset: int) -> int:
@@ -108,7 +123,8 @@ class Xl330(VirtualServo):
         self._heard_ns = now_ns
 
     def sense(self, sensed: Sensed, now_ns: int) -> None:
-        self.put(126, round(sensed.current_a * 1000), 2)
+        self.put(124, round(sensed.duty * _FULL_PWM), 2)
+        self.put(126, round(sensed.current_a * abs(sensed.duty) * 1000), 2)  # from the supply
         self.put(128, round(sensed.speed_rad_s / _SPEED_STEP_RAD_S), 4)
         self.put(_POSITION, sensed.encoder + self._offset + 4096 * self.turns, 4)
         self.put(144, round(sensed.supply_v * 10), 2)
@@ -135,6 +151,8 @@ class Xl330(VirtualServo):
             address, data = address + item.size, data[item.size :]
         for address, value in values.items():
             self.put(address, value, _WRITABLE[address].size)
+            if address in _GOALS_OF_LIMITS:
+                self.put(_GOALS_OF_LIMITS[address], value, 2)
             if address == _MODE:
                 self._restore(80, _WATCHDOG)
             if address == _GOAL and self.memory[_DRIVE_MODE] & 8:
@@ -155,10 +173,16 @@ class Xl330(VirtualServo):
             return _ACCESS
         if not _WRITABLE[address].low <= value <= _WRITABLE[address].high:
             return _RANGE
-        if address in (100, 102, 104, _GOAL) and self.get(_WATCHDOG, signed=True) < 0:
+        if (
+            address in (_GOAL_PWM, _GOAL_CURRENT, 104, _GOAL)
+            and self.get(_WATCHDOG, signed=True) < 0
+        ):
             return _RANGE
         if address == _GOAL and not self.get(_LOWEST, 4) <= value <= self.get(_HIGHEST, 4):
             return _LIMIT
+        for limit, goal in _GOALS_OF_LIMITS.items():
+            if address == goal and value > self.get(limit, 2):
+                return _LIMIT
         return 0
 
     def _latch(self, bit: int) -> None:
@@ -171,4 +195,6 @@ class Xl330(VirtualServo):
             if first <= address < end:
                 self.put(address, item.factory, item.size)
         if first <= _ERRORS:
+            for limit, goal in _GOALS_OF_LIMITS.items():
+                self.put(goal, self.get(limit, 2), 2)
             self.memory[_ERRORS] = self.turns = 0

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from microduck_core.robot.joints import JOINT_INDEX
-from support.rig import FAMILIES, BusRig, SimRig, profile_of
+from support.rig import FAMILIES, BusRig, SimRig, powered, profile_of, ready
 
 both = pytest.mark.parametrize("robot", FAMILIES)
 
@@ -13,18 +13,6 @@ def writes(rig):
     """The instruction is byte 4 of a Feetech packet and byte 7 of a Dynamixel one."""
     at = 4 if rig.profile.servo.is_feetech else 7
     return [packet for packet in rig.link.sent if packet[at] not in (0x01, 0x02, 0x82, 0x8A)]
-
-
-def ready(robot, *faults, **options):
-    rig = BusRig(robot, *faults, **options)
-    rig.run(0.7)
-    return rig
-
-
-def powered(robot, *faults):
-    rig = ready(robot, *faults)
-    assert (reply := rig.guard.power(rig.now_ns)).success, reply.message
-    return rig
 
 
 def distance_m(rig, seconds=6):

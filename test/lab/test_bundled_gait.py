@@ -3,16 +3,17 @@ import math
 import numpy as np
 import pytest
 
-from microduck_core.config.profile import BUILT_IN_ROBOTS, load_profile
+from microduck_core.config.profile import load_profile
 from microduck_core.plant.types import State
 from microduck_core.robot.joints import JOINT_INDEX
 from microduck_core.robot.rotations import tilt_deg
 from microduck_lab.lockstep import LockstepDuck
 from microduck_lab.rollout import run_rollout
 from microduck_policy.loading.policy import load_policy
+from support.rig import FAMILIES
 
 
-@pytest.fixture(params=BUILT_IN_ROBOTS)
+@pytest.fixture(params=FAMILIES)
 def new_duck(request):
     policy, profile = load_policy("waddle"), load_profile(request.param)
     assert (profile.simulation.backlash_deg, profile.simulation.delay_s) == (1.0, 0.0225)

@@ -123,7 +123,9 @@ class Rig:
             if condition():
                 return count
             self.tick()
-        raise AssertionError(f"not within {limit_s} s: {self.loop.status}")
+        raise AssertionError(
+            f"not within {limit_s} s: {self.guard.fault or self.plant.condition.refusal}"
+        )
 
     def supervise(self):
         policy = load_policy("waddle")
@@ -176,3 +178,15 @@ class SimRig(Rig):
     def _run_next_event(self):
         self.now_ns = self.loop.next_event_ns
         return self.loop.run_due(self.now_ns)
+
+
+def ready(robot, *faults, **options):
+    rig = BusRig(robot, *faults, **options)
+    rig.run(0.7)
+    return rig
+
+
+def powered(robot, *faults):
+    rig = ready(robot, *faults)
+    assert (reply := rig.guard.power(rig.now_ns)).success, reply.message
+    return rig

@@ -17,7 +17,8 @@ def load(tmp_path, content):
 @pytest.mark.parametrize("robot", BUILT_IN_ROBOTS)
 def test_every_value_of_a_built_in_robot_has_an_origin_and_a_provenance(robot):
     settings = load_profile(robot).settings
-    assert settings["servo.walking_gain"].origin == f"built-in robot {robot}"
+    own_key = "imu.mount" if robot == "factory" else "servo.walking_gain"
+    assert settings[own_key].origin == f"built-in robot {robot}"
     assert settings["limits.ramp_s"].origin == "built-in defaults"
     assert all(setting.provenance for setting in settings.values())
 

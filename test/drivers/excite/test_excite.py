@@ -29,12 +29,15 @@ HIDDEN = {
 
 
 class Adapter(Loopback):
-    """It turns round in a millisecond or so, and injects `fault` after two seconds."""
+    """Its replies take 2 ms to reach us, and it injects `fault` after two seconds."""
 
     fault = ""
 
-    def discard_input(self):
+    def receive(self, deadline_ns):
         self.sleep(0.002)
+        return super().receive(deadline_ns)
+
+    def discard_input(self):
         if self.fault and self.time_ns > 3e9:
             inject(self.robot, self.fault)
         super().discard_input()
