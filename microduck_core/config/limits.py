@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from microduck_core.config.layers import NonNegative, Positive, Section
 
+_RECOVERY_TRIES = 3
 _Tilt = Annotated[float, Meta(gt=0, lt=180)]
 
 
@@ -43,6 +44,10 @@ class Limits(Section, frozen=True):
     bench_supply_below_v: NonNegative
     supply: Literal["auto", "battery", "bench"] = "auto"
     battery_sag_v: Annotated[float, Meta(ge=0, le=1.5)] = 0.6
+    recovery_tries: Annotated[int, Meta(ge=0, le=10)] | None = None
+    recovery_s: Annotated[float, Meta(ge=2, le=30)] = 10.0
+    pause_when_held: bool = True
+    held_confirm_s: Annotated[float, Meta(ge=0.1, le=10)] = 0.4
 
     def __post_init__(self) -> None:
         if self.servo_warn_c > self.servo_stop_c or self.battery_warn_v < self.battery_stop_v:
@@ -50,6 +55,12 @@ class Limits(Section, frozen=True):
                 "a warning must come before its stop: keep servo_warn_c <= servo_stop_c and "
                 "battery_warn_v >= battery_stop_v"
             )
+
+    def tries_to_get_up(self, must_be_asked: bool) -> int:
+        """A real duck that gets up unasked could surprise the hand that reaches for it."""
+        if self.recovery_tries is None:
+            return 0 if must_be_asked else _RECOVERY_TRIES
+        return self.recovery_tries
 
     def is_pack(self, highest_v: float) -> bool:
         """Whether a supply that has read this much at most is a battery, which can run out."""

@@ -40,6 +40,10 @@ limits:
   action_rad: 3.0
   stall_current_a: 0.9
   stall_motion_deg: 1.5
+  recovery_tries: null  # 3 in simulation, and 0 on hardware
+  recovery_s: 10.0
+  pause_when_held: true
+  held_confirm_s: 0.4
   enable_tilt_deg: 30
   seated_knee_deg: 60
   ramp_s: 2.0

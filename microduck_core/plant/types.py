@@ -120,6 +120,8 @@ class State(StrEnum):
     RUNNING = "running"
     LIMP = "limp"
     FAULT = "fault"
+    RECOVERING = "recovering"
+    HELD = "held"
 
 
 class Reply(NamedTuple):

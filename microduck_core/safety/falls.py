@@ -7,6 +7,9 @@ from microduck_core.plant.types import NS_PER_S, ImuSample
 from microduck_core.robot.rotations import gravity_in_trunk, tilt_deg
 from microduck_core.safety.reasons import Falling, Tilted, Toppling
 
+ANY_TILT_DEG = 180.0
+_SOFT_BEFORE_A_TRY_S = 0.2
+
 
 class Debounce:
     """How long a condition has held without a break."""
@@ -53,3 +56,21 @@ class FallDetector:
         if not (tilted or toppling):
             return None
         return (Tilted if tilted else Toppling)(tilt_deg(imu.orientation))
+
+
+class GetUpAllowance:
+    """A duck that has been soft may then lie stiff for `recovery_s`, while it asks for any tilt."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._seconds = limits.recovery_s if limits.tries_to_get_up(must_be_asked=False) else 0.0
+        self._soft, self._trying, self._has_rested = Debounce(), Debounce(), False
+
+    def covers(self, tilt_deg: float, is_soft: bool, stamp_ns: int) -> bool:
+        """Call on every sample, with the tilt that the newest command asks for."""
+        asks = tilt_deg >= ANY_TILT_DEG
+        if not asks:
+            self._has_rested = self._soft.has_lasted(is_soft, _SOFT_BEFORE_A_TRY_S, stamp_ns)
+        else:
+            self._soft = Debounce()
+        is_over = self._trying.has_lasted(asks, self._seconds, stamp_ns)
+        return asks and self._has_rested and not is_over

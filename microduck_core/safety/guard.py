@@ -10,9 +10,10 @@ from microduck_core.plant.command_delay import CommandDelay
 from microduck_core.plant.interface import Plant, PlantError
 from microduck_core.plant.types import NS_PER_S, Command, Reply, Sample, Targets
 from microduck_core.robot.joints import RATE_HZ, Array
+from microduck_core.robot.rotations import tilt_deg
 from microduck_core.safety import reasons
 from microduck_core.safety.command_check import TRAVEL_RAD, flaw_in
-from microduck_core.safety.falls import Debounce, FallDetector
+from microduck_core.safety.falls import Debounce, FallDetector, GetUpAllowance
 from microduck_core.safety.landing import LandingDetector
 from microduck_core.safety.losses import WINDOW, LossCount
 
@@ -39,7 +40,7 @@ class Guard:
         self._servo = profile.servo
         self._limits = profile.limits
         self.hold = CommandDelay(plant.servo_delay_s, profile.limits.max_delay_s)
-        self._falls, self._stiff_in_a_fall = FallDetector(profile.limits), Debounce()
+        self._forget_falls()
         self._sample: Sample | None = None
         self._lost, self._without_imu = (LossCount(self._limits.lost_reads) for _ in range(2))
         self._issued_ns: deque[int] = deque(
@@ -152,7 +153,7 @@ class Guard:
             self.hold.note_written(command.stamp_ns, self._write(goals_rad, stiffness, due_ns))
 
     def power(self, now_ns: int) -> Reply:
-        """Switch torque on, holding the measured pose."""
+        """Switch torque on, holding the measured pose. A duck that lies stays soft."""
         if self.fault:
             return Reply(False, f"a fault is latched ({self.fault}); call reset first")
         if self.torque_on:
@@ -165,7 +166,11 @@ class Guard:
         if not (within := np.abs(sample.positions_rad) <= TRAVEL_RAD).all():
             joint = self._joints[int(np.argmin(within))]
             return Reply(False, f"{joint} reads over half a turn from zero; check its calibration")
-        self._aim_at_measured(sample, self._servo.holding_stiffness, now_ns)
+        is_down = (
+            sample.imu is not None and tilt_deg(sample.imu.orientation) > self._limits.fall_tilt_deg
+        )
+        stiffness = self._servo.soft_stiffness if is_down else self._servo.holding_stiffness
+        self._aim_at_measured(sample, stiffness, now_ns)
         self._may_hold = True
         try:
             self._plant.set_torque(True)
@@ -183,7 +188,7 @@ class Guard:
         """Switch torque off. It is repeated on every tick until the servos confirm it."""
         self._drop_commands()
         self._landing = None
-        self._falls, self._stiff_in_a_fall = FallDetector(self._limits), Debounce()
+        self._forget_falls()
         self.torque_on = False
         self.stiffness = np.zeros(len(self._slots))
         try:
@@ -230,7 +235,9 @@ class Guard:
             return reasons.PlantTrouble(trouble) if trouble else reasons.ImuSilent()
         if sample.imu is not None:
             fall = self._falls.fall_in(sample.imu, self._tilt_deg)
-            is_stiff = fall is not None and not self.is_soft(self.stiffness)
+            is_soft = self.is_soft(self.stiffness)
+            gets_up = self._getting_up.covers(self._tilt_deg, is_soft, sample.stamp_ns)
+            is_stiff = fall is not None and not (is_soft or gets_up)
             too_long = self._stiff_in_a_fall.has_lasted(
                 is_stiff, limits.guard_fall_s, sample.stamp_ns
             )
@@ -261,6 +268,10 @@ class Guard:
                 f"limits.max_delay_s allows {self._limits.max_delay_s * 1000:.0f} ms"
             )
         return ""
+
+    def _forget_falls(self) -> None:
+        self._falls, self._stiff_in_a_fall = FallDetector(self._limits), Debounce()
+        self._getting_up = GetUpAllowance(self._limits)
 
     def _drop_commands(self) -> None:
         self._waiting.clear()

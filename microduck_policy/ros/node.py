@@ -42,6 +42,7 @@ def run(runtime: Runtime) -> None:
     skill_set = runtime.parameter("skills", "", "a set to take skills from, if not the policy's")
     enable = runtime.parameter("enable", False, "enable once, when the plant is first ready")
     any_policy = runtime.parameter("any_policy", False, "run an unsuited policy on hardware")
+    recover = runtime.parameter("recover", False, "get up after a fall on hardware too")
     predictor = runtime.parameter("predictor", "", "a predictor's file, if not the cached one")
     load = _loader(runtime, profile)
     policy, compensation = load(name, Path(predictor) if predictor else None)
@@ -51,7 +52,9 @@ def run(runtime: Runtime) -> None:
     skills = load_skills(skill_set) if skill_set else Skills()
     for text in skills.left_out:
         runtime.log.warning(text)
-    supervisor = Supervisor(policy, profile, compensation, any_policy=any_policy, skills=skills)
+    supervisor = Supervisor(
+        policy, profile, compensation, any_policy=any_policy, skills=skills, recover=recover
+    )
     duck = duck_key(runtime.node.get_namespace())
     with (
         runtime.sole_role("policy"),

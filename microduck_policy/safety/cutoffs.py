@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from microduck_core.config.profile import Profile
+from microduck_core.plant.types import State
 from microduck_core.safety.reasons import Reason
 from microduck_policy.safety.balance import BalanceDetector
 from microduck_policy.safety.battery import BatteryDetector
@@ -10,6 +11,7 @@ from microduck_policy.safety.delay import DelayDetector
 from microduck_policy.safety.detector import Detector, Tick
 from microduck_policy.safety.freeze import Freeze
 from microduck_policy.safety.heat import HeatDetector
+from microduck_policy.safety.lift import LiftDetector
 from microduck_policy.safety.runaway import RunawayDetector
 from microduck_policy.safety.stall import StallDetector
 from microduck_policy.safety.state_machine import Event
@@ -31,6 +33,7 @@ CUTOFFS = (
     Cutoff(HeatDetector, Event.STOP),
     Cutoff(BatteryDetector, Event.STOP),
     Cutoff(DelayDetector, Event.STOP, only_while_running=True),
+    Cutoff(LiftDetector, Event.LIFT),
 )
 # These judge the policy's actions before they are sent. Each is a fault.
 ACTION_CUTOFFS: tuple[type[Detector], ...] = (RunawayDetector,)
@@ -51,9 +54,8 @@ class Watch:
     def restart_policy(self) -> None:
         self._on_actions = [detector(self._profile) for detector in ACTION_CUTOFFS]
 
-    def alarms(
-        self, tick: Tick, is_running: bool, only: Event | None = None
-    ) -> list[tuple[Event, Reason]]:
+    def alarms(self, tick: Tick, only: Event | None = None) -> list[tuple[Event, Reason]]:
+        is_running = tick.state in (State.RUNNING, State.RECOVERING)
         return [
             (row.event, reason)
             for row, detector in self._rows

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from microduck_core.config.profile import Profile
-from microduck_core.plant.types import ImuSample, PlantStatus, Sample
+from microduck_core.plant.types import ImuSample, PlantStatus, Sample, State
 from microduck_core.robot.joints import Array
 from microduck_core.safety.reasons import Reason
 from microduck_policy.control.skill_runner import SkillRunner
@@ -14,6 +14,7 @@ class Tick:
     sample: Sample
     imu: ImuSample
     plant: PlantStatus
+    state: State
     runner: SkillRunner
     tilt_deg: float  # that a move gives the trunk on purpose
     goals_rad: Array | None  # what was sent in answer to the sample before

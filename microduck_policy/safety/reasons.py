@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from microduck_core.plant.types import State
+from microduck_core.plant.types import PlantStatus, State
 from microduck_core.safety.reasons import Reason
 
 
@@ -16,6 +16,10 @@ class ReadyToEnable(Reason):
 
 class TorqueIsOff(Reason):
     words = "torque is off"
+
+
+class TorqueUnknown(Reason):
+    words = "torque is not confirmed off"
 
 
 class SwitchedOn(Reason):
@@ -121,3 +125,10 @@ class PolicyFailed(Reason):
 class PolicyStalled(Reason):
     words = "the policy node did not run for {pause_ms:.0f} ms; check the load on its machine"
     pause_ms: float
+
+
+def unpowered(status: PlantStatus) -> Reason:
+    """For a plant that has not been asked for torque."""
+    if status.read_only:
+        return ReadOnly()
+    return TorqueIsOff() if status.torque_known else TorqueUnknown()

@@ -4,6 +4,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from microduck_core.plant.types import State
+from microduck_core.robot.joints import Array
+from microduck_core.safety.landing import LandingDetector
+from microduck_core.safety.reasons import Reason
+from microduck_policy.safety.reasons import AskedToRest, WaitingForPlant
 
 
 class Phase(Enum):
@@ -13,11 +17,16 @@ class Phase(Enum):
     HOLDING = auto()
     POWERING = auto()  # waiting for the plant to switch torque on
     RAMPING = auto()
+    STEADYING = auto()  # at zero command, after getting up or being set down
     RUNNING = auto()
     SLOWING = auto()  # coming to a stand, to hold
     STOPPING = auto()  # coming to a stand and sitting, in an orderly stop
+    HELD = auto()
     SINKING = auto()  # soft until at rest, in an orderly stop
     FALLEN = auto()
+    SETTLING = auto()  # soft until at rest, to get up
+    EASING = auto()  # to the home pose, lying
+    RISING = auto()
     LANDING = auto()  # soft until at rest, after a fault
     FAULTED = auto()
 
@@ -28,6 +37,8 @@ class Event(Enum):
     DISABLE = auto()
     STOP = auto()
     FALL = auto()
+    RECOVER = auto()
+    LIFT = auto()
     FAULT = auto()
     BLIND = auto()  # a fault with no sound pose to follow, and so with no soft landing
     DONE = auto()
@@ -52,18 +63,26 @@ STATE_OF = {
     Phase.HOLDING: State.HOLDING,
     Phase.POWERING: State.RAMPING,
     Phase.RAMPING: State.RAMPING,
+    Phase.STEADYING: State.RUNNING,
     Phase.RUNNING: State.RUNNING,
     Phase.SLOWING: State.RUNNING,
     Phase.STOPPING: State.RUNNING,
+    Phase.HELD: State.HELD,
     Phase.SINKING: State.LIMP,
     Phase.FALLEN: State.LIMP,
+    Phase.SETTLING: State.LIMP,
+    Phase.EASING: State.RECOVERING,
+    Phase.RISING: State.RECOVERING,
     Phase.LANDING: State.FAULT,
     Phase.FAULTED: State.FAULT,
 }
 
-_IDLE = (Phase.RELAXED, Phase.HOLDING, Phase.SINKING, Phase.FALLEN)
-_UPRIGHT = (Phase.HOLDING, Phase.RAMPING, Phase.RUNNING, Phase.SLOWING)
-_POWERED = (*_UPRIGHT, Phase.STOPPING, Phase.SINKING, Phase.FALLEN)
+_IDLE = (Phase.RELAXED, Phase.HOLDING, Phase.SINKING, Phase.FALLEN, Phase.SETTLING)
+_WALKING = (Phase.STEADYING, Phase.RUNNING)
+_STILL = (Phase.HOLDING, Phase.RAMPING, Phase.HELD)
+_GETTING_UP = (Phase.SETTLING, Phase.EASING, Phase.RISING)
+_UPRIGHT = (*_STILL, *_WALKING, Phase.SLOWING)
+_POWERED = (*_UPRIGHT, Phase.STOPPING, Phase.SINKING, Phase.FALLEN, *_GETTING_UP)
 _ACTIVE = (Phase.POWERING, *_POWERED)
 
 TRANSITIONS = (
@@ -71,23 +90,29 @@ TRANSITIONS = (
     Transition(Event.ENABLE, (Phase.SLOWING,), Phase.RUNNING),
     Transition(Event.ENABLE_UNPOWERED, (Phase.RELAXED,), Phase.POWERING, torque=True),
     Transition(Event.DISABLE, (Phase.POWERING,), Phase.RELAXED, torque=False),
-    Transition(Event.DISABLE, (Phase.RAMPING,), Phase.HOLDING),
-    Transition(Event.DISABLE, (Phase.RUNNING,), Phase.SLOWING),
+    Transition(Event.DISABLE, (Phase.RAMPING, Phase.HELD), Phase.HOLDING),
+    Transition(Event.DISABLE, _WALKING, Phase.SLOWING),
+    Transition(Event.DISABLE, _GETTING_UP, Phase.FALLEN),
     Transition(Event.STOP, (Phase.POWERING,), Phase.RELAXED, torque=False),
-    Transition(Event.STOP, (Phase.RUNNING, Phase.SLOWING), Phase.STOPPING),
-    Transition(Event.STOP, (Phase.HOLDING, Phase.RAMPING, Phase.FALLEN), Phase.SINKING),
-    Transition(Event.FALL, (Phase.POWERING,), Phase.RELAXED, torque=False),
+    Transition(Event.STOP, (*_WALKING, Phase.SLOWING), Phase.STOPPING),
+    Transition(Event.STOP, (*_STILL, Phase.FALLEN, *_GETTING_UP), Phase.SINKING),
     Transition(Event.FALL, _UPRIGHT, Phase.FALLEN),
     Transition(Event.FALL, (Phase.STOPPING,), Phase.SINKING),
+    Transition(Event.RECOVER, (Phase.RAMPING, *_WALKING, Phase.RISING), Phase.SETTLING),
+    Transition(Event.LIFT, _WALKING, Phase.HELD),
     Transition(Event.FAULT, _ACTIVE, Phase.LANDING),
     Transition(Event.BLIND, (*_ACTIVE, Phase.LANDING), Phase.FAULTED, torque=False),
-    Transition(Event.DONE, (Phase.RAMPING,), Phase.RUNNING),
+    Transition(Event.DONE, (Phase.RAMPING, Phase.STEADYING), Phase.RUNNING),
     Transition(Event.DONE, (Phase.SLOWING,), Phase.HOLDING),
     Transition(Event.DONE, (Phase.STOPPING,), Phase.SINKING),
     Transition(Event.DONE, (Phase.SINKING,), Phase.RELAXED, torque=False),
+    Transition(Event.DONE, (Phase.SETTLING,), Phase.EASING),
+    Transition(Event.DONE, (Phase.EASING,), Phase.RISING),
+    Transition(Event.DONE, (Phase.HELD, Phase.RISING), Phase.STEADYING),
     Transition(Event.DONE, (Phase.LANDING,), Phase.FAULTED, torque=False),
     Transition(Event.GIVE_UP, (Phase.POWERING,), Phase.RELAXED, torque=False),
     Transition(Event.GIVE_UP, (Phase.RAMPING,), Phase.HOLDING),
+    Transition(Event.GIVE_UP, (*_WALKING, Phase.RISING), Phase.FALLEN),
     Transition(Event.TORQUE_ON, (Phase.RELAXED,), Phase.HOLDING),
     Transition(Event.TORQUE_ON, (Phase.POWERING,), Phase.RAMPING),
     Transition(Event.TORQUE_OFF, _POWERED, Phase.RELAXED),
@@ -99,6 +124,24 @@ TRANSITIONS = (
 _BY_SOURCE = {(source, row.event): row for row in TRANSITIONS for source in row.sources}
 
 
-def transition(phase: Phase, event: Event) -> Transition | None:
-    """None means that the event changes nothing in this phase."""
-    return _BY_SOURCE.get((phase, event))
+class StateMachine:
+    def __init__(self) -> None:
+        self.phase, self.state = Phase.RELAXED, State.RELAXED
+        self.cause: Reason = WaitingForPlant()
+        self.stop_cause: Reason = AskedToRest()  # of the newest orderly stop
+        self.torque_request: bool | None = None
+        # What the present phase works from.
+        self.since_s = 0.0
+        self.first_rad: Array | None = None
+        self.landing: LandingDetector | None = None
+
+    def fire(self, event: Event, cause: Reason, now_s: float) -> bool:
+        """The only place where the phase changes. False if the table has no row for the event."""
+        if (row := _BY_SOURCE.get((self.phase, event))) is None:
+            return False
+        if (self.phase, row.target) != (Phase.SLOWING, Phase.STOPPING):
+            self.since_s = now_s  # a duck that is already slowing does not start again
+        self.phase, self.state, self.cause = row.target, STATE_OF[row.target], cause
+        self.torque_request = row.torque  # one that was not yet sent belongs to the phase we leave
+        self.first_rad = self.landing = None
+        return True

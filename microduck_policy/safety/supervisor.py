@@ -1,6 +1,7 @@
 """Decides when the policy drives: it turns what happens into events, and answers each sample."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from microduck_core.plant.types import (
     Command,
     DelayRange,
     FaultReport,
-    ImuSample,
     PlantStatus,
     Reply,
     Sample,
@@ -18,26 +18,23 @@ from microduck_core.plant.types import (
 )
 from microduck_core.robot.joints import JOINTS, Array
 from microduck_core.safety.command_check import TRAVEL_RAD
-from microduck_core.safety.landing import LandingDetector
 from microduck_core.safety.reasons import Reason, Relayed
-from microduck_policy.control.commands import TWIST, UserCommands
-from microduck_policy.control.controller import Controller, PolicyFailure
-from microduck_policy.control.excitation import Excitation
+from microduck_policy.control.controller import Controller
 from microduck_policy.control.skill_runner import SkillRunner
-from microduck_policy.control.skills import SIT, Skills
+from microduck_policy.control.skills import Skills
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.loading.policy import Policy
 from microduck_policy.safety import reasons
 from microduck_policy.safety.cutoffs import Watch
-from microduck_policy.safety.delay import TooMuchDelay
 from microduck_policy.safety.detector import Tick
+from microduck_policy.safety.goals import Goals, Now
 from microduck_policy.safety.posture import flaw_in_reading, is_lying, why_not_standing
-from microduck_policy.safety.state_machine import STATE_OF, Event, Phase, transition
+from microduck_policy.safety.recovery import AboutToGetUp
+from microduck_policy.safety.state_machine import Event, Phase, StateMachine
 from microduck_policy.safety.suitability import refusal_on_hardware
 
 _TORQUE_WAIT_S = 1.0
 _SIMULATOR_PAUSE_S = 1.2  # a second, and the time to get going again
-_Goal = tuple[Array, float]  # positions and stiffness
 
 
 class Supervisor:
@@ -51,31 +48,44 @@ class Supervisor:
         *,
         any_policy: bool = False,
         skills: Skills | None = None,
+        recover: bool = False,  # get up on hardware too, where the profile does not say
     ) -> None:
         self.skill_runner = SkillRunner(policy, compensation, skills or Skills())
-        self.commands = UserCommands(
-            policy.settings.command_ranges, profile.limits.velocity_command_age_s
-        )
-        self.excitation = Excitation()
-        self.phase, self.state = Phase.RELAXED, State.RELAXED
-        self.cause: Reason = reasons.WaitingForPlant()
-        # What the plant's torque should be switched to. The caller clears it once it has asked.
-        self.torque_request: bool | None = None
-        self._profile, self._any_policy = profile, any_policy
-        self._servo, self._limits = profile.servo, profile.limits
-        self._watch, self._shared_settings = Watch(profile), shared_settings(profile)
+        self._profile, self._limits = profile, profile.limits
+        self._any_policy, self._recover = any_policy, recover
+        self._machine, self._watch = StateMachine(), Watch(profile)
+        self._fire = self._machine.fire
+        self._goals = Goals(self._machine, self.skill_runner, self._watch, profile, self._can_sit)
+        self.commands, self.excitation = self._goals.commands, self._goals.excitation
+        self._shared_settings = shared_settings(profile)
         self._disagreement: Disagreement | None = None
         self._stamp_ns = self.sound_stamp_ns = -1
         self._plant: PlantStatus | None = None
         self._tick: Tick | None = None  # of the newest sound sample from this plant
         self._sampled_s = -math.inf
         self._sent_rad: Array | None = None
-        # What the present phase works from.
-        self._since_s = 0.0
-        self._held_rad: Array | None = None
-        self._landing = LandingDetector(self._limits, 0.0)
-        self._stop_cause: Reason = reasons.AskedToRest()
-        self._ramp_s, self._starts_seated = 0.0, False
+        self._starts_lying = False
+
+    @property
+    def phase(self) -> Phase:
+        return self._machine.phase
+
+    @property
+    def state(self) -> State:
+        return self._machine.state
+
+    @property
+    def cause(self) -> Reason:
+        return self._machine.cause
+
+    @property
+    def torque_request(self) -> bool | None:
+        """What the plant's torque should be switched to. The caller clears it once it has asked."""
+        return self._machine.torque_request
+
+    @torque_request.setter
+    def torque_request(self, on: bool | None) -> None:
+        self._machine.torque_request = on
 
     @property
     def reason(self) -> str:
@@ -92,7 +102,9 @@ class Supervisor:
     @property
     def stopping_for(self) -> str:
         """Why an orderly stop is under way, if one is."""
-        return str(self._stop_cause) if self.phase in (Phase.STOPPING, Phase.SINKING) else ""
+        return (
+            str(self._machine.stop_cause) if self.phase in (Phase.STOPPING, Phase.SINKING) else ""
+        )
 
     @property
     def fault_report(self) -> FaultReport | None:
@@ -124,9 +136,11 @@ class Supervisor:
     def enable(self, now_s: float, ramp_s: float | None = None) -> Reply:
         if self.state is State.FAULT:
             return Reply(False, f"a fault is latched ({self.cause}); call reset first")
-        if cause := self._reason_to_stop() or (self.phase is Phase.STOPPING and self._stop_cause):
+        if cause := self._reason_to_stop() or (
+            self.phase is Phase.STOPPING and self._machine.stop_cause
+        ):
             return Reply(False, str(cause))
-        if self.state in (State.RAMPING, State.RUNNING):
+        if self.state in (State.RAMPING, State.RUNNING, State.RECOVERING, State.HELD):
             self._fire(Event.ENABLE, reasons.Doing(self.skill_runner.doing), now_s)
             return Reply(True, f"already {self.state}")
         if self._disagreement and self._disagreement.is_unsafe:
@@ -138,12 +152,20 @@ class Supervisor:
             return Reply(False, "no fresh joint and IMU data; check that the plant is running")
         positions_rad, home_rad = tick.sample.positions_rad, self.skill_runner.home_rad
         why = why_not_standing(positions_rad, tick.imu, home_rad, self._limits)
-        if why and (is_lying(tick.imu, self._limits) or not self._can_sit()):
-            return Reply(False, f"{why}; stand it up first (in simulation, call sim/reset)")
-        self._starts_seated = bool(why)
-        self._ramp_s = self._limits.ramp_s if ramp_s is None else ramp_s
+        lies, remedy = (
+            is_lying(tick.imu, self._limits),
+            "stand it up first (in simulation, call sim/reset)",
+        )
+        if lies and (why_not := self._why_no_recovery()):
+            return Reply(False, f"{why}; {remedy}: {why_not}")
+        if why and not (lies or self._can_sit()):
+            return Reply(False, f"{why}; {remedy}")
+        goals, self._starts_lying = self._goals, lies
+        goals.starts_seated, goals.recovery.tries_used = bool(why), 0
+        goals.ramp_s = self._limits.ramp_s if ramp_s is None else ramp_s
         event = Event.ENABLE if tick.plant.is_powered else Event.ENABLE_UNPOWERED
         self._fire(event, reasons.AboutToRise() if why else reasons.MovingHome(), now_s)
+        self._get_up_if_lying(now_s)
         return Reply(
             True, "rising, then running" if why else "ramping to the home pose, then running"
         )
@@ -186,14 +208,15 @@ class Supervisor:
         if self._tick is not None:
             self._tick.plant = status
         self._disagreement = disagreement(status.shared_settings, self._shared_settings)
-        now_s = self._sampled_s  # no phase that a report leads to is timed from it
+        is_real = status.backend not in ("sim", "virtual")
+        self._goals.tries = self._limits.tries_to_get_up(is_real and not self._recover)
+        now_s = self._sampled_s  # as near to now as a report can tell
         if before is None or status.epoch != before.epoch:
             self._tick, self._stamp_ns = None, -1
             if status.is_powered:
                 self._fire(Event.NEW_PLANT_POWERED, reasons.ReadyToEnable(), now_s)
             else:
-                cause = reasons.ReadOnly() if status.read_only else reasons.TorqueIsOff()
-                self._fire(Event.NEW_PLANT, cause, now_s)
+                self._fire(Event.NEW_PLANT, reasons.unpowered(status), now_s)
         elif status.resets != before.resets and self.state is State.FAULT and not status.fault:
             self._fire(Event.RESET, reasons.WasReset(), now_s)
         elif not status.is_powered:
@@ -201,6 +224,9 @@ class Supervisor:
         elif not before.is_powered:
             was_asked = self.phase is Phase.POWERING
             self._fire(Event.TORQUE_ON, self.cause if was_asked else reasons.SwitchedOn(), now_s)
+            self._get_up_if_lying(now_s)
+        if isinstance(self.cause, reasons.TorqueIsOff | reasons.TorqueUnknown):
+            self._machine.cause = reasons.unpowered(status)
         if status.fault:
             # Ours came first, unless it is silence: the plant can name the servo that fell silent.
             gives_way = isinstance(self.cause, reasons.SamplesStopped | Relayed)
@@ -210,7 +236,7 @@ class Supervisor:
 
     def note_time(self, now_s: float) -> None:
         """Call often, so that silence is noticed."""
-        if self.phase is Phase.POWERING and now_s - self._since_s > _TORQUE_WAIT_S:
+        if self.phase is Phase.POWERING and now_s - self._machine.since_s > _TORQUE_WAIT_S:
             self._fire(Event.GIVE_UP, reasons.NoTorque(), now_s)
         if self._silent(now_s):
             silence = reasons.SamplesStopped(self._silence_s * 1000)
@@ -220,7 +246,7 @@ class Supervisor:
         """This process did not run for a while. That says nothing about the sensors."""
         self._sampled_s += pause_s
         if self._plant is not None and self._plant.world_pauses:
-            self._since_s += pause_s
+            self._machine.since_s += pause_s
         elif pause_s > self._limits.sample_silence_s:
             self._fire(Event.FAULT, reasons.PolicyStalled(pause_s * 1000), now_s)
 
@@ -235,131 +261,67 @@ class Supervisor:
         if flaw := flaw_in_reading(sample, imu):
             self._fire(Event.FAULT if self._tick else Event.BLIND, reasons.BadReading(flaw), now_s)
         else:
-            self._tick = Tick(sample, imu, plant, self.skill_runner, self._tilt_deg, self._sent_rad)
+            runner, tilt_deg = self.skill_runner, self._goals.tilt_deg
+            self._tick = Tick(sample, imu, plant, self.state, runner, tilt_deg, self._sent_rad)
             self._sampled_s, self.sound_stamp_ns, self._sent_rad = now_s, sample.stamp_ns, None
             self._apply_cutoffs(self._tick, now_s)
         if (tick := self._tick) is None or plant.fault:
             return None
         if plant.read_only:
-            goal = None if flaw else self._rehearse(tick, now_s)
+            goal = None if flaw else self._goals.rehearse(Now(tick, imu, now_s))
         else:
-            goal = self._goal(tick, imu, now_s) if plant.is_powered else None
+            goal = self._goals.goal(Now(tick, imu, now_s)) if plant.is_powered else None
         if goal is None:
             return None
-        self._sent_rad = np.minimum(np.maximum(goal[0], -TRAVEL_RAD), TRAVEL_RAD)
-        stiffness = np.full(len(JOINTS), goal[1])
-        return Command(sample.stamp_ns, JOINTS, self._sent_rad, stiffness, self._tilt_deg)
-
-    def _fire(self, event: Event, cause: Reason, now_s: float) -> bool:
-        """The only place where the phase changes. False if the event changes nothing."""
-        if (row := transition(self.phase, event)) is None:
-            return False
-        if self.phase is not Phase.SLOWING or row.target is not Phase.STOPPING:
-            self._since_s = now_s  # a duck that is already slowing does not start again
-        self.phase, self.state, self.cause = row.target, STATE_OF[row.target], cause
-        self.torque_request = row.torque  # one that was not yet sent belongs to the phase we leave
-        self._held_rad, self._landing = None, LandingDetector(self._limits, now_s)
-        return True
+        self._sent_rad = np.minimum(np.maximum(goal.positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
+        stiffness = np.full(len(JOINTS), min(goal.stiffness, self._profile.servo.holding_stiffness))
+        return Command(sample.stamp_ns, JOINTS, self._sent_rad, stiffness, self._goals.tilt_deg)
 
     def _stop(self, cause: Reason, now_s: float) -> bool:
         ends_at_once = self.phase is Phase.POWERING
         told = reasons.Stopped(cause) if ends_at_once else reasons.Stopping(cause)
         if began := self._fire(Event.STOP, told, now_s):
-            self._stop_cause = cause
+            self._machine.stop_cause = cause
         return began
 
     def _apply_cutoffs(self, tick: Tick, now_s: float) -> None:
-        for event, cause in self._watch.alarms(tick, self.state is State.RUNNING):
-            told = reasons.Fell(self.state, cause) if event is Event.FALL else cause
-            if self._stop(cause, now_s) if event is Event.STOP else self._fire(event, told, now_s):
+        alarms = self._watch.alarms(tick)
+        for event, cause in alarms:
+            if self._raise(event, cause, tick, now_s):
                 return
+        if self.phase is Phase.HELD and all(event is not Event.LIFT for event, _ in alarms):
+            self._goals.start_policy(now_s)
+
+    def _raise(self, event: Event, cause: Reason, tick: Tick, now_s: float) -> bool:
+        if event is Event.STOP:
+            return self._stop(cause, now_s)
+        if event is not Event.FALL:
+            return self._fire(event, cause, now_s)
+        fell = reasons.Fell(self.state, cause)
+        if self.phase in (Phase.STEADYING, Phase.RUNNING) and not self._why_no_recovery():
+            self._goals.recovery.note_fall(tick)
+            return self._goals.get_up_or_stay_down(fell, now_s)
+        return self._fire(event, fell, now_s)
 
     def _reason_to_stop(self) -> Reason | None:
         if self._tick is None:
             return None
-        alarms = self._watch.alarms(self._tick, self.state is State.RUNNING, only=Event.STOP)
+        alarms = self._watch.alarms(replace(self._tick, state=self.state), only=Event.STOP)
         return alarms[0][1] if alarms else None
 
-    def _goal(self, tick: Tick, imu: ImuSample, now_s: float) -> _Goal | None:
-        """Each phase either answers or hands over to one further down, in the same tick."""
-        measured_rad = tick.sample.positions_rad
-        if self.phase is Phase.RAMPING and (goal := self._ramp(measured_rad, now_s)):
-            return goal
-        if self.phase in (Phase.SLOWING, Phase.STOPPING) and self._has_come_to_rest(now_s):
-            is_orderly = self.phase is Phase.STOPPING
-            self._fire(Event.DONE, self.cause if is_orderly else reasons.Disabled(), now_s)
-        if self.state is State.RUNNING:
-            targets = self._policy_targets(tick, now_s)
-            if not isinstance(targets, Reason):
-                if self.phase is Phase.RUNNING:
-                    self.cause = reasons.Doing(self.skill_runner.doing)
-                return targets, self.skill_runner.stiffness
-            self._fire(Event.FAULT, targets, now_s)
-        if self.phase is Phase.HOLDING:
-            return self._hold(measured_rad, now_s), self._servo.holding_stiffness
-        if self.phase in (Phase.SINKING, Phase.LANDING) and self._landing.is_at_rest(imu, now_s):
-            is_orderly = self.phase is Phase.SINKING
-            cause = reasons.Stopped(self._stop_cause) if is_orderly else self.cause
-            self._fire(Event.DONE, cause, now_s)
-        if self.phase in (Phase.SINKING, Phase.FALLEN, Phase.LANDING):
-            return measured_rad, self._servo.soft_stiffness
-        return None
+    def _why_no_recovery(self) -> str:
+        runner = self.skill_runner
+        if runner.getup is None:
+            return "no get-up policy is loaded"
+        if not self._goals.tries:
+            return "getting up is off (see limits.recovery_tries and --recover)"
+        if runner.needs_prediction:
+            return f"the delay is longer than {runner.getup.name} was trained for"
+        return self._unsuited(runner.getup)
 
-    def _ramp(self, measured_rad: Array, now_s: float) -> _Goal | None:
-        start_rad = self._hold(measured_rad, now_s)
-        if (elapsed_s := now_s - self._since_s) < self._ramp_s:
-            share = 0.0 if self._starts_seated else elapsed_s / self._ramp_s
-            way_rad = self.skill_runner.home_rad - start_rad
-            return start_rad + share * way_rad, self._servo.holding_stiffness
-        if self.compensation is not None and (finding := self.compensation.too_late):
-            self._fire(Event.GIVE_UP, reasons.NotStarted(TooMuchDelay(finding)), now_s)
-            return None
-        self.skill_runner.reset()
-        self._watch.restart_policy()
-        if self._starts_seated:
-            self.skill_runner.rise_from_the_floor()
-        self._fire(Event.DONE, reasons.Doing(self.skill_runner.doing), now_s)
-        return None
-
-    def _hold(self, measured_rad: Array, now_s: float) -> Array:
-        """The pose at a phase's first sample, which starts its time. One taken each tick sags."""
-        if self._held_rad is None:
-            self._held_rad, self._since_s = measured_rad, now_s
-        return self._held_rad
-
-    def _has_come_to_rest(self, now_s: float) -> bool:
-        """A move is let finish, and an orderly stop ends in the seat."""
-        if now_s < self._since_s + self._limits.come_to_stand_s:
-            return False
-        if self.phase is Phase.STOPPING and self._can_sit():
-            self.skill_runner.start(SIT)
-        return not self.skill_runner.is_busy
-
-    def _policy_targets(self, tick: Tick, now_s: float) -> Array | Reason:
-        commands = self.commands.at(now_s)
-        if self.phase in (Phase.SLOWING, Phase.STOPPING):
-            commands[TWIST] = 0
-        try:
-            targets_rad = self.skill_runner.step(tick.sample, tick.imu, commands)
-        except PolicyFailure as failure:
-            return reasons.PolicyFailed(str(failure))
-        targets_rad[-1] = self.commands.mouth_rad
-        tick.actions_rad = targets_rad - self.skill_runner.home_rad
-        if flaw := self._watch.flaw_in_actions(tick):
-            return flaw
-        self.excitation.add_to(targets_rad, tick.sample.stamp_ns)
-        return targets_rad
-
-    def _rehearse(self, tick: Tick, now_s: float) -> _Goal | None:
-        if isinstance(targets := self._policy_targets(tick, now_s), Reason):
-            self.cause = reasons.RehearsalFailed(targets)
-            self.skill_runner.reset()
-            return None
-        return targets, 1.0
-
-    @property
-    def _tilt_deg(self) -> float:
-        return self.skill_runner.tilt_deg if self.state is State.RUNNING else 0.0
+    def _get_up_if_lying(self, now_s: float) -> None:
+        if self.phase is Phase.RAMPING and self._starts_lying:
+            self._fire(Event.RECOVER, AboutToGetUp(), now_s)
 
     def _can_sit(self) -> bool:
         seat = self.skill_runner.skills.seat
@@ -369,7 +331,9 @@ class Supervisor:
 
     def _unsuited(self, *policies: Policy | None) -> str:
         present = [policy for policy in policies if policy is not None]
-        return refusal_on_hardware(present, self._profile, self._plant, self._any_policy)
+        return refusal_on_hardware(
+            present, self._profile, self._plant, self._any_policy, self.compensation is not None
+        )
 
     def _silent(self, now_s: float) -> bool:
         return self._tick is not None and now_s - self._sampled_s > self._silence_s

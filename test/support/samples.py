@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from microduck_core.plant.interface import Condition
+from microduck_core.plant.interface import Condition, PlantError
 from microduck_core.plant.types import ImuSample, Sample
 from microduck_core.robot.joints import HOME_RAD, JOINTS
 
@@ -36,6 +36,7 @@ class RecordingPlant:
     """Reads whatever `reading` says, and lists what is done to it."""
 
     servo_delay_s = 0.002
+    trouble = ""  # why no switch of torque is confirmed
 
     def __init__(self):
         self.condition = Condition()
@@ -56,6 +57,8 @@ class RecordingPlant:
 
     def set_torque(self, on):
         self.calls.append("on" if on else "off")
+        if self.trouble:
+            raise PlantError(self.trouble)
         self.torque = on
 
     def recover(self):

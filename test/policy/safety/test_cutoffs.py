@@ -108,7 +108,7 @@ def test_an_input_too_large_for_the_network_and_a_network_that_throws_are_faults
 def test_a_bad_velocity_command_is_zeroed_or_clamped_at_once(rig):
     assert drive(rig, math.nan, 1).positions_rad[0] == 0
     rig.supervisor.commands.set_twist((0, 0, -50), rig.now)
-    assert rig.supervisor.commands.at(rig.now)[2] == -1
+    assert rig.supervisor.commands.at(rig.now)[2] == -1.5
     assert rig.tick(10) is not None
     assert rig.state is State.RUNNING
 

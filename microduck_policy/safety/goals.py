@@ -1,0 +1,221 @@
+"""What the servos are asked for in each phase, and when a phase has done its work."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from microduck_core.config.profile import Profile
+from microduck_core.plant.types import ImuSample, State
+from microduck_core.robot.joints import Array
+from microduck_core.safety.falls import ANY_TILT_DEG
+from microduck_core.safety.landing import LandingDetector
+from microduck_core.safety.reasons import Reason
+from microduck_policy.control.commands import TWIST, UserCommands
+from microduck_policy.control.controller import PolicyFailure
+from microduck_policy.control.excitation import Excitation
+from microduck_policy.control.skill_runner import SkillRunner
+from microduck_policy.control.skills import SIT
+from microduck_policy.safety import reasons
+from microduck_policy.safety.cutoffs import Watch
+from microduck_policy.safety.delay import TooMuchDelay
+from microduck_policy.safety.detector import Tick
+from microduck_policy.safety.recovery import GaveUp, GettingUp, Recovery, StillDown
+from microduck_policy.safety.state_machine import Event, Phase, StateMachine
+
+_EASE_LYING_S, _EASE_HELD_S = 0.8, 0.5
+_STEADY_S = 1.0
+_GUARD_MARGIN_S = 0.5  # a try ends this long before the guard would end it
+
+
+class Goal(NamedTuple):
+    positions_rad: Array
+    stiffness: float
+
+
+class Now(NamedTuple):
+    tick: Tick  # of the newest sound sample
+    imu: ImuSample  # of the newest sample, sound or not
+    seconds: float
+
+
+class Goals:
+    """Each phase has a method, which gives a goal, or fires an event and gives None."""
+
+    def __init__(
+        self,
+        machine: StateMachine,
+        runner: SkillRunner,
+        watch: Watch,
+        profile: Profile,
+        can_sit: Callable[[], bool],
+    ) -> None:
+        self.commands = UserCommands(
+            runner.gait.settings.command_ranges, profile.limits.velocity_command_age_s
+        )
+        self.excitation, self.recovery = Excitation(), Recovery()
+        self.ramp_s, self.starts_seated, self.tries = 0.0, False, 0
+        self._machine, self._runner, self._watch, self._can_sit = machine, runner, watch, can_sit
+        self._servo, self._limits = profile.servo, profile.limits
+        self._by_phase: dict[Phase, Callable[[Now], Goal | None]] = {
+            Phase.HOLDING: self._hold,
+            Phase.RAMPING: self._ramp,
+            Phase.STEADYING: self._steady,
+            Phase.RUNNING: self._run,
+            Phase.SLOWING: self._come_to_a_stand,
+            Phase.STOPPING: self._come_to_a_stand,
+            Phase.HELD: self._hang,
+            Phase.SINKING: self._land,
+            Phase.FALLEN: self._go_limp,
+            Phase.SETTLING: self._land,
+            Phase.EASING: self._ease_home,
+            Phase.RISING: self._rise,
+            Phase.LANDING: self._land,
+        }
+
+    @property
+    def tilt_deg(self) -> float:
+        """That the trunk may have on purpose."""
+        state = self._machine.state
+        if state is State.RECOVERING:
+            return ANY_TILT_DEG
+        return self._runner.tilt_deg if state is State.RUNNING else 0.0
+
+    def goal(self, now: Now) -> Goal | None:
+        """A phase that hands over lets the next one answer, in the same tick."""
+        while answer := self._by_phase.get(self._machine.phase):
+            if goal := answer(now):
+                return goal
+        return None
+
+    def rehearse(self, now: Now) -> Goal | None:
+        if isinstance(targets := self._policy_targets(now), Reason):
+            self._machine.cause = reasons.RehearsalFailed(targets)
+            self._runner.reset()
+            return None
+        return Goal(targets, 1.0)
+
+    def get_up_or_stay_down(self, cause: Reason, now_s: float) -> bool:
+        if self.recovery.tries_used < self.tries:
+            return self._machine.fire(Event.RECOVER, cause, now_s)
+        return self._machine.fire(Event.GIVE_UP, GaveUp(cause), now_s)
+
+    def start_policy(self, now_s: float) -> None:
+        self._runner.reset()
+        self._watch.restart_policy()
+        if self._machine.phase is Phase.RAMPING and self.starts_seated:
+            self._runner.rise_from_the_floor()
+        self._machine.fire(Event.DONE, reasons.Doing(self._runner.doing), now_s)
+
+    def _hold(self, now: Now) -> Goal:
+        return Goal(self._towards_home(now, 0.0), self._servo.holding_stiffness)
+
+    def _ramp(self, now: Now) -> Goal | None:
+        if (elapsed_s := self._elapsed_s(now)) < self.ramp_s:
+            share = 0.0 if self.starts_seated else elapsed_s / self.ramp_s
+            return Goal(self._towards_home(now, share), self._servo.holding_stiffness)
+        compensation = self._runner.compensation
+        if compensation is not None and (finding := compensation.too_late):
+            cause = reasons.NotStarted(TooMuchDelay(finding))
+            self._machine.fire(Event.GIVE_UP, cause, now.seconds)
+        else:
+            self.start_policy(now.seconds)
+        return None
+
+    def _run(self, now: Now) -> Goal | None:
+        if isinstance(targets := self._policy_targets(now), Reason):
+            self._machine.fire(Event.FAULT, targets, now.seconds)
+            return None
+        if self._machine.phase is Phase.RUNNING:
+            self._machine.cause = reasons.Doing(self._runner.doing)
+        return Goal(targets, self._runner.stiffness)
+
+    def _steady(self, now: Now) -> Goal | None:
+        if now.seconds - self._machine.since_s < _STEADY_S:
+            return self._run(now)
+        self._machine.fire(Event.DONE, self._machine.cause, now.seconds)
+        return None
+
+    def _come_to_a_stand(self, now: Now) -> Goal | None:
+        """A move is let finish, and an orderly stop ends in the seat."""
+        machine, is_orderly = self._machine, self._machine.phase is Phase.STOPPING
+        self._runner.end_pose()
+        if now.seconds < machine.since_s + self._limits.come_to_stand_s:
+            return self._run(now)
+        if is_orderly and self._can_sit():
+            self._runner.start(SIT)
+        if self._runner.is_busy:
+            return self._run(now)
+        machine.fire(Event.DONE, machine.cause if is_orderly else reasons.Disabled(), now.seconds)
+        return None
+
+    def _hang(self, now: Now) -> Goal:
+        positions_rad = self._towards_home(now, self._elapsed_s(now) / _EASE_HELD_S)
+        self.excitation.add_to(positions_rad, now.tick.sample.stamp_ns)
+        return Goal(positions_rad, self._servo.holding_stiffness)
+
+    def _go_limp(self, now: Now) -> Goal:
+        return Goal(now.tick.sample.positions_rad, self._servo.soft_stiffness)
+
+    def _land(self, now: Now) -> Goal | None:
+        machine, cause = self._machine, self._machine.cause
+        machine.landing = machine.landing or LandingDetector(self._limits, machine.since_s)
+        if not machine.landing.is_at_rest(now.imu, now.seconds):
+            return self._go_limp(now)
+        if machine.phase is Phase.SINKING:
+            cause = reasons.Stopped(machine.stop_cause)
+        elif machine.phase is Phase.SETTLING:
+            self.recovery.begin_try()
+            cause = GettingUp(self.recovery.tries_used, self.tries)
+        machine.fire(Event.DONE, cause, now.seconds)
+        return None
+
+    def _ease_home(self, now: Now) -> Goal | None:
+        if (elapsed_s := self._elapsed_s(now)) < _EASE_LYING_S:
+            return Goal(self._towards_home(now, elapsed_s / _EASE_LYING_S), 1.0)
+        self._runner.reset()
+        self._machine.fire(Event.DONE, self._machine.cause, now.seconds)
+        return None
+
+    def _rise(self, now: Now) -> Goal | None:
+        """A get-up policy aims far on purpose. Time and the stall cutoff bound it instead."""
+        machine, tick = self._machine, now.tick
+        allowed_s = self._limits.recovery_s - _EASE_LYING_S - _GUARD_MARGIN_S
+        if self.recovery.has_got_up(tick):
+            self._watch.restart_policy()
+            machine.fire(Event.DONE, reasons.Doing(self._runner.doing), now.seconds)
+        elif now.seconds - machine.since_s > allowed_s or self._runner.getup is None:
+            cause = StillDown(round(allowed_s, 1), self.recovery.tries_used, self.tries)
+            self.get_up_or_stay_down(cause, now.seconds)
+        else:
+            try:
+                return Goal(self._runner.step_getup(tick.sample, tick.imu), self._runner.stiffness)
+            except PolicyFailure as failure:
+                machine.fire(Event.FAULT, reasons.PolicyFailed(str(failure)), now.seconds)
+        return None
+
+    def _policy_targets(self, now: Now) -> Array | Reason:
+        commands, tick = self.commands.at(now.seconds), now.tick
+        if self._machine.phase in (Phase.STEADYING, Phase.SLOWING, Phase.STOPPING):
+            commands[TWIST] = 0
+        try:
+            targets_rad = self._runner.step(tick.sample, tick.imu, commands)
+        except PolicyFailure as failure:
+            return reasons.PolicyFailed(str(failure))
+        targets_rad[-1] = self.commands.mouth_rad
+        tick.actions_rad = targets_rad - self._runner.home_rad
+        if flaw := self._watch.flaw_in_actions(tick):
+            return flaw
+        self.excitation.add_to(targets_rad, tick.sample.stamp_ns)
+        return targets_rad
+
+    def _elapsed_s(self, now: Now) -> float:
+        """Since the phase's first sample, whose pose it keeps. One taken each tick would sag."""
+        machine = self._machine
+        if machine.first_rad is None:
+            machine.first_rad, machine.since_s = now.tick.sample.positions_rad, now.seconds
+        return now.seconds - machine.since_s
+
+    def _towards_home(self, now: Now, share: float) -> Array:
+        self._elapsed_s(now)
+        first_rad = self._machine.first_rad
+        assert first_rad is not None
+        return first_rad + min(share, 1) * (self._runner.home_rad - first_rad)
