@@ -2,15 +2,14 @@
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from microduck_core.robot.joints import Array
 from microduck_sim.actuator import Actuator
+from microduck_sim.jit import compiled as compiled
 
 Numbers = tuple[float, ...]
-compiled = numba.njit(cache=True, error_model="numpy", fastmath={"arcp", "contract"})
 # Rows of the table that holds a value for each servo.
 ROWS = GOAL, SLEWED, GAIN, JAM, FRICTION, SPEED_BEFORE, SPEED_AFTER, MAX_DUTY = range(8)
 
