@@ -91,8 +91,8 @@ class Rollout:
 
     def run(self) -> RolloutResult:
         duck, track, events = self.duck, self._track, deque(self.scenario.events)
-        might_get_up = self._start != "standing" or self.scenario.expect.outcome == "recovered"
-        might_get_up |= bool(duck.supervisor.skill_runner.skills.names)
+        skills = duck.supervisor.skill_runner.skills.names
+        might_get_up = self.scenario.might_get_up(self._start, skills)
         for tick in range(max(round(self.scenario.seconds * RATE_HZ), 1)):
             while events and events[0].at_s < (tick + 0.5) * TICK_S:
                 self._carry_out(events.popleft())

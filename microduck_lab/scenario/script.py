@@ -1,6 +1,7 @@
 """A scenario's keys. docs/scenarios.md explains each."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -82,6 +83,10 @@ class Scenario(Section, frozen=True):
     @property
     def has_bus_faults(self) -> bool:
         return any(each.fault for each in self.disturbances)
+
+    def might_get_up(self, start: Start, skills: Sequence[str]) -> bool:
+        """Whether the run goes on once the duck is down."""
+        return start != "standing" or bool(skills) or self.expect.outcome == "recovered"
 
     @property
     def events(self) -> list[Order | Disturbance]:

@@ -1,12 +1,17 @@
 import contextlib
-import os
-import signal
 import subprocess
 
 import pytest
 
+from microduck_bringup import testing
 from support.command import MICRODUCK
 from support.probe import PATIENT_LIMITS, Probe
+
+
+@pytest.fixture(autouse=True)
+def _free_domain(_own_domain_and_store):
+    with testing.free_domain():
+        yield
 
 
 @pytest.fixture
@@ -18,22 +23,13 @@ def up(tmp_path, virtual_bus):  # so that a bus outlives the nodes on it
         profile = tmp_path / f'dück #{len(started)}: "{robot}".yaml'
         profile.write_text(f"extends: {robot}\n{limits}")
         log = profile.with_suffix(".log")
-        with log.open("w") as output:
-            command = [*MICRODUCK, "up", "--robot", profile, *words]
-            process = subprocess.Popen(
-                command, stdout=output, stderr=output, start_new_session=True
-            )
+        process = stack.enter_context(testing.started("--robot", profile, *words, log=log))
         process.log = log
         started.append(process)
         return process
 
-    yield start
-    for process in started:
-        process.terminate()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(20)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+    with contextlib.ExitStack() as stack:
+        yield start
     for process in started:
         print(process.log.read_text())
         assert "Traceback" not in process.log.read_text()

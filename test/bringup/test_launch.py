@@ -1,7 +1,6 @@
-"""The walking scenario under launch_testing."""
+"""The launch file under launch_testing. `launch_test` runs this file alone, too."""
 
 import contextlib
-import os
 import tempfile
 import unittest
 from pathlib import Path
@@ -17,32 +16,33 @@ from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 
-from support.domains import next_domain_id
-from support.paths import PROJECT
-from support.probe import PATIENT_LIMITS, Probe, check_the_duck_walks
+from microduck_bringup import testing
+
+SCENARIO = Path(__file__).parents[2] / "examples" / "scenarios" / "shove.yaml"
 
 
 @pytest.mark.launch_test
 def generate_test_description():
-    os.environ["ROS_DOMAIN_ID"] = str(next_domain_id())
-    folder = tempfile.TemporaryDirectory()
-    profile = Path(folder.name) / "patient dück.yaml"
-    profile.write_text(f"extends: official\n{PATIENT_LIMITS}")
+    scenario, cleanup = testing.load_scenario(SCENARIO), contextlib.ExitStack()
+    cleanup.enter_context(testing.free_domain())
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="patient dück ")))
+    profile = testing.write_profile(folder, settings=scenario.overrides | testing.PATIENT_LIMITS)
     robot = IncludeLaunchDescription(
-        PythonLaunchDescriptionSource(str(PROJECT / "launch" / "robot.launch.py")),
-        launch_arguments={"robot": str(profile), "enable": "true"}.items(),
+        PythonLaunchDescriptionSource(str(testing.launch_file())),
+        launch_arguments={"robot": str(profile), "enable": "false"}.items(),
     )
-    return LaunchDescription([robot, launch_testing.actions.ReadyToTest()]), {"folder": folder}
+    description = LaunchDescription([robot, launch_testing.actions.ReadyToTest()])
+    return description, {"scenario": scenario, "cleanup": cleanup}
 
 
 class TestWalking(unittest.TestCase):
-    def test_the_duck_walks_on_cmd_vel(self):
-        with contextlib.closing(Probe()) as probe:
-            check_the_duck_walks(probe)
+    def test_the_duck_walks_through_the_scenario(self, scenario):
+        with testing.Duck() as duck:
+            testing.play(scenario, duck).require()
 
 
 @launch_testing.post_shutdown_test()
 class TestShutdown(unittest.TestCase):
-    def test_every_node_exits_cleanly(self, proc_info, folder):
-        folder.cleanup()
+    def test_every_node_exits_cleanly(self, proc_info, cleanup):
+        cleanup.close()
         launch_testing.asserts.assertExitCodes(proc_info)

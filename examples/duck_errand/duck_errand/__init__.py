@@ -1,0 +1,1 @@
+"""A package of your own, which tests its node against a simulated MicroDuck."""

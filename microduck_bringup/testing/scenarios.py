@@ -1,0 +1,135 @@
+"""Running a scenario against real nodes, or in a rollout."""
+
+import json
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from microduck_bringup.robot import RobotArguments
+from microduck_bringup.simulation import Simulation, load_with_skills, profile_for
+from microduck_bringup.testing.duck import Duck
+from microduck_bringup.testing.stack import running_duck
+from microduck_core.errors import InputError
+from microduck_core.plant.types import State
+from microduck_core.ros import messages, names
+from microduck_lab.scenario.file import load_scenario
+from microduck_lab.scenario.overrides import dotted
+from microduck_lab.scenario.script import Disturbance, Order, Scenario
+from microduck_lab.scenario.track import Conduct, Track
+from microduck_lab.scenario.verdict import Verdict, judge
+from microduck_policy.safety.reasons import Fell, Stopped, Stopping
+
+# A topic carries only a reason's words, so these are known by how they open.
+_FELL, *_STOPS = (kind.words.partition("{")[0] for kind in (Fell, Stopping, Stopped))
+
+
+def run_scenario(
+    path: str | Path,
+    backend: str = "rollout",
+    *,
+    policy: str | Path = RobotArguments.policy,
+    skills: str | Path = "",
+    robot: str | Path = "",
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> Verdict:
+    """On a duck of its own: in a `rollout`, or of real nodes on `sim` or `virtual`."""
+    scenario = load_scenario(path, str(robot) or None)
+    for key, value in dotted(settings or {}, Path.cwd()).items():
+        scenario.set.setdefault(key, value)
+    simulation = Simulation(*load_with_skills(str(policy), str(skills)))
+    profile = profile_for(scenario)
+    if backend == "rollout":
+        rollout = simulation.rollout(scenario, profile, seed)
+        rollout.run()
+        return rollout.verdict
+    _check_backend(scenario, backend)
+    simulation.check_skills(scenario)
+    simulation.compensation(profile)  # a rollout would prepare a predictor, and so does this
+    robot, values = scenario.robot or RobotArguments.robot, scenario.overrides
+    with running_duck(
+        backend, robot, values, enable=False, policy=policy, skills=skills, seed=seed
+    ) as duck:
+        return play(scenario, duck)
+
+
+def play(scenario: Scenario, duck: Duck) -> Verdict:
+    """On nodes that were started with the scenario's robot and `overrides`. It enables them."""
+    plant, policy = duck.settings(), duck.settings(names.POLICY_SETTINGS)
+    _check_backend(scenario, plant["backend"])
+    in_force = {key: setting["value"] for key, setting in plant["settings"].items()}
+    wanted = profile_for(scenario)
+    for key in scenario.overrides:
+        if key in wanted.settings and in_force.get(key) != _as_json(wanted.settings[key].value):
+            raise InputError(
+                f"{scenario.name} sets '{key}', but the nodes were started without it."
+            )
+    if scenario.robot and duck.plant_statuses and duck.plant["robot"] != wanted.build:
+        raise InputError(f"{scenario.name} is for a {wanted.build}, not a {duck.plant['robot']}.")
+    events, refused_skills = deque(scenario.events), []
+    if any(order.twist for order in scenario.commands):
+        duck.drive(0.0)  # so that the policy has found the publisher by the first twist
+    reply, start = duck.enable(), in_force.get("simulation.start", "standing")
+    track, (began_s, began_j) = Track(in_force.get("simulation.slope_deg", 0)), duck.meter
+    might_get_up = scenario.might_get_up(start, policy["skills"])
+    while True:
+        now_s, now_j = duck.meter
+        pose, turn = duck.truths[-1].pose.pose.position, duck.truths[-1].pose.pose.orientation
+        track.note(
+            now_s - began_s,
+            np.array([pose.x, pose.y, pose.z]),
+            np.array([turn.w, turn.x, turn.y, turn.z]),
+            _conduct(duck, policy["policy"], start == "seated" and not reply.success),
+        )
+        if not reply.success or track.seconds >= scenario.seconds or track.is_over(might_get_up):
+            break
+        while events and events[0].at_s <= track.seconds:
+            refused_skills += _carry_out(events.popleft(), duck)
+        duck.wait_for(lambda before_s=now_s: duck.meter[0] > before_s, "simulated tick")  # type: ignore[misc]
+    duck.stop_driving()
+    reason = messages.state_from_text(duck.state)[1]
+    power_w = (now_j - began_j) / track.seconds if track.seconds else 0.0
+    reason = reason if reply.success else f"not started: {reply.message}"
+    return judge(scenario, track, power_w, reason, refused_skills)
+
+
+def _as_json(value: object) -> object:
+    return json.loads(json.dumps(value))
+
+
+def _check_backend(scenario: Scenario, backend: str) -> None:
+    if backend not in ("sim", "virtual"):
+        raise InputError(f"the back end is '{backend}'. Run a scenario on sim or virtual.")
+    if scenario.has_bus_faults and backend == "sim":
+        raise InputError(f"{scenario.name} has a 'fault', and sim has no bus. Run it on virtual.")
+
+
+def _carry_out(event: Order | Disturbance, duck: Duck) -> list[str]:
+    """Gives the refusal of a skill, if there was one."""
+    if isinstance(event, Order):
+        if event.twist:
+            duck.drive(*event.twist)
+        elif not (reply := duck.call(f"{names.SKILL_PREFIX}{event.skill}")).success:
+            return [f"{event.skill} at {event.at_s:g} s: {reply.message}"]
+    elif event.push_m_s:
+        duck.push(*event.push_m_s)
+    elif event.gap_ms:
+        duck.gap(event.gap_ms)
+    elif event.fault:
+        duck.inject(event.fault)
+    return []
+
+
+def _conduct(duck: Duck, gait: str, is_left_seated: bool) -> Conduct:
+    state, reason = messages.state_from_text(duck.state)
+    plant = messages.status_from_message(duck.plant_statuses[-1])
+    is_in_a_move = state == State.RUNNING and reason.partition(" (warning")[0] != gait
+    return Conduct(
+        State(state),
+        is_falling=reason.startswith(_FELL) or plant.fault_is_fall,
+        is_stopping=reason.startswith(tuple(_STOPS)),
+        is_posing=is_in_a_move or is_left_seated,
+    )
