@@ -14,11 +14,13 @@ from microduck_lab.scenario.script import Disturbance, Order, Outcome, Scenario,
 from microduck_lab.scenario.track import Conduct, Track
 from microduck_lab.scenario.verdict import Verdict, judge
 from microduck_policy.control.commands import TWIST
+from microduck_policy.safety.state_machine import Phase
 from microduck_policy.safety.supervisor import Supervisor
 from microduck_sim.plant import SimPlant
 from microduck_sim.power import Ledger, PowerFigures
 
 _SETTLING_S = 2.0
+_UNPOWERED = (State.FAULT, State.RELAXED)
 
 
 class SimulatedDuck(Protocol):
@@ -91,8 +93,6 @@ class Rollout:
 
     def run(self) -> RolloutResult:
         duck, track, events = self.duck, self._track, deque(self.scenario.events)
-        skills = duck.supervisor.skill_runner.skills.names
-        might_get_up = self.scenario.might_get_up(self._start, skills)
         for tick in range(max(round(self.scenario.seconds * RATE_HZ), 1)):
             while events and events[0].at_s < (tick + 0.5) * TICK_S:
                 self._carry_out(events.popleft())
@@ -101,7 +101,7 @@ class Rollout:
             for listener in self.after_tick:
                 listener(sample)
             self._note(tick + 1, is_posing=self._start == "seated" and track.upright_s is None)
-            if self.refusal or track.is_over(might_get_up):
+            if self.refusal or track.is_over(self._might_get_up):
                 break
         vx, vy, wz = duck.supervisor.commands.at(self._now_s)[TWIST].tolist()
         return RolloutResult(
@@ -130,6 +130,12 @@ class Rollout:
         return self.duck.now_ns / NS_PER_S
 
     @property
+    def _might_get_up(self) -> bool:
+        supervisor = self.duck.supervisor
+        has_given_up = supervisor.phase is Phase.FALLEN or supervisor.state in _UNPOWERED
+        return supervisor.skill_runner.getup is not None and not has_given_up
+
+    @property
     def _reason(self) -> str:
         return f"not started: {self.refusal}" if self.refusal else self.duck.supervisor.explanation
 
@@ -143,6 +149,8 @@ class Rollout:
             duck.plant.push(*event.push_m_s)
         elif event.gap_ms:
             duck.loop.withhold_commands(event.gap_ms / 1000)
+        elif event.hand:
+            (duck.plant.hand.lift if event.hand == "lift" else duck.plant.hand.set_down)()
         elif event.fault and self._inject:
             self._inject(event.fault)
 

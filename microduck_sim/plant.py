@@ -13,6 +13,7 @@ from microduck_core.robot.joints import JOINT_INDEX, TICK_NS, Array
 from microduck_sim.actuator import Actuator
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.floor import set_friction, tilt_floor
+from microduck_sim.hand import Hand
 from microduck_sim.model import RobotModel, build_model, scale_mass, shift_trunk
 from microduck_sim.physics import Physics
 from microduck_sim.postures import put_down
@@ -53,6 +54,7 @@ class SimPlant:
             actuator, simulation.supply_v, simulation.battery, simulation.heat, servos
         )
         self.physics = Physics(model, actuator, self.power)
+        self.hand = Hand(self.physics)
         self.condition.temperatures_c[:] = simulation.heat.ambient_c
         self.servo_delay_s = min(actuator.command_delay_s, simulation.delay_s)
         self._sensors = Sensors(profile, self.physics.step_s, seed, servos + 1)
@@ -83,6 +85,7 @@ class SimPlant:
 
     def stand_up(self, pose_rad: Array | None = None) -> None:
         """Put the duck back on its feet at the origin. `pose_rad` follows `POLICY_JOINTS`."""
+        self.hand.let_go()
         self.physics.place(self.physics.model.standing_pose_rad if pose_rad is None else pose_rad)
         if self.slope_deg:
             self.physics.set_down()
@@ -93,6 +96,7 @@ class SimPlant:
         if start == "standing":
             self.stand_up()
         else:
+            self.hand.let_go()
             put_down(self.physics, start, self._holding_gain, self.slope_deg)
             self._sensors.forget_motion()
 
@@ -161,6 +165,7 @@ class SimPlant:
         missed_ticks = (time_ns - self._physics_ns - self._step_ns) // TICK_NS - self._TICKS_MADE_UP
         self._physics_ns += max(missed_ticks, 0) * TICK_NS
         while self._physics_ns + self._step_ns <= time_ns:
+            self.hand.step()
             self.physics.step()
             self._step_mouth()
             self._sensors.record_velocities(

@@ -1,8 +1,9 @@
-"""The topics by which a test pushes the simulated duck, and reads its clock and its energy."""
+"""How a test pushes and lifts the simulated duck, and reads its clock and its energy."""
 
 from geometry_msgs.msg import Vector3
 from std_msgs.msg import Float64MultiArray
 
+from microduck_core.plant.types import Reply
 from microduck_core.ros import names
 from microduck_core.ros.runtime import Runtime
 from microduck_sim.plant import MAX_PUSH_M_S, SimPlant
@@ -13,11 +14,23 @@ class WorldInterface:
         self._log, self._plant, node = runtime.log, plant, runtime.node
         self._meter = node.create_publisher(Float64MultiArray, names.SIM_METER, names.PUBLISH)
         node.create_subscription(Vector3, names.SIM_PUSH, self._on_push, names.PUBLISH)
+        runtime.serve(names.SIM_LIFT, self._lift)
+        runtime.serve(names.SIM_SET_DOWN, self._set_down)
 
     def publish(self) -> None:
         if self._meter.get_subscription_count():
             ledger = self._plant.power.ledger
             self._meter.publish(Float64MultiArray(data=[ledger.seconds, ledger.supplied_j]))
+
+    def _lift(self) -> Reply:
+        self._plant.hand.lift()
+        return Reply(True, "a hand lifts the duck")
+
+    def _set_down(self) -> Reply:
+        if not self._plant.hand.is_holding:
+            return Reply(False, "no hand holds the duck; call sim/lift first")
+        self._plant.hand.set_down()
+        return Reply(True, "the hand sets the duck down")
 
     def _on_push(self, push: Vector3) -> None:
         if abs(push.x) <= MAX_PUSH_M_S and abs(push.y) <= MAX_PUSH_M_S and not push.z:

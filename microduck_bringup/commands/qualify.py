@@ -40,6 +40,7 @@ def _qualify(arguments: argparse.Namespace) -> int:
     from microduck_bringup.qualify.candidate import Candidate
     from microduck_bringup.qualify.run import qualify
     from microduck_bringup.qualify.workers import on_every_core
+    from microduck_core.config.profile import load_profile
     from microduck_lab.qualify import junit
 
     if arguments.report:
@@ -50,7 +51,8 @@ def _qualify(arguments: argparse.Namespace) -> int:
         check_output(arguments.junit, ".xml", junit.OPENING)
     robot, compensates = arguments.robot or RobotArguments.robot, arguments.compensation == "on"
     scenarios = [(path, _scenario(path, arguments.robot)) for path in arguments.scenario]
-    candidates = [Candidate(n, robot, arguments.mjcf, compensates) for n in arguments.policies]
+    profile, mjcf = load_profile(robot), arguments.mjcf
+    candidates = [Candidate(name, robot, profile, mjcf, compensates) for name in arguments.policies]
     notes = [_check(candidate, [each for _, each in scenarios]) for candidate in candidates]
     policies = []
     with on_every_core() as workers:

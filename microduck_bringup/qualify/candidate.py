@@ -3,10 +3,10 @@
 import functools
 import json
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from msgspec.structs import replace
+import msgspec
 
 from microduck_bringup.simulation import Simulation, load_with_skills, profile_for
 from microduck_core.config.profile import Profile
@@ -22,44 +22,41 @@ _loaded = functools.cache(load_with_skills)
 class Candidate:
     policy: str
     robot: str
+    profile: Profile
     mjcf: Path | None = None
     compensates: bool = True
     predictor: Path | None = None  # the profile's, where its own delay needs one
-
-    @property
-    def profile(self) -> Profile:
-        return profile_for(Scenario(1, robot=self.robot))
 
     @property
     def simulation(self) -> Simulation:
         return Simulation(*_loaded(self.policy), self.mjcf, self.compensates, self.predictor)
 
     def attempt(self, trial: Trial) -> Tried:
-        scenario = replace(trial.scenario, robot=self.robot, start="standing")
-        return self._run(scenario, trial.seed, _flags_of(trial.scenario))
+        scenario, flags = trial.scenario, [f"--robot={self.robot}", *_flags_of(trial.scenario)]
+        if self.profile.simulation.start != "standing":
+            flags.append("--start=standing")
+        # Reading the profile's files again for each trial would add a tenth to the whole.
+        values = msgspec.to_builtins(self.profile.simulation) | {"start": "standing"}
+        values |= {key.removeprefix("simulation."): value for key, value in scenario.set.items()}
+        simulation = msgspec.convert(values, type(self.profile.simulation))
+        return self._run(scenario, replace(self.profile, simulation=simulation), trial.seed, flags)
 
     def attempt_file(self, path: Path, scenario: Scenario, seed: int) -> Tried:
-        return self._run(scenario, seed, ["--scenario", str(path)])
+        flags = [f"--robot={scenario.robot}", f"--scenario={path}"]
+        return self._run(scenario, profile_for(scenario), seed, flags)
 
     def search(self, axis: str, side: int, walk_m_s: float, seed: int) -> Edge:
         return find_edge(AXIS_NAMED[axis], Setup(self.profile, walk_m_s), side, seed, self.attempt)
 
-    def _run(self, scenario: Scenario, seed: int, flags: list[str]) -> Tried:
-        profile = profile_for(scenario)
+    def _run(self, scenario: Scenario, profile: Profile, seed: int, flags: list[str]) -> Tried:
         rollout = self.simulation.rollout(scenario, profile, seed)
         result = rollout.run()
-        words = ["microduck", "rollout", f"--policy={self.policy}", f"--robot={scenario.robot}"]
+        words = ["microduck", "rollout", f"--policy={self.policy}"]
         words += [f"--mjcf={self.mjcf}"] if self.mjcf else []
         words += [f"--predictor={self.predictor}"] if self.predictor else []
         words += [] if self.compensates else ["--compensation=off"]
-        if scenario.start and "--scenario" not in flags and self._starts_off_its_feet:
-            words.append("--start=standing")
         replay = shlex.join([*words, *flags, "--seed", str(seed)])
         return Tried(scenario.name, result, rollout.verdict.failures, replay)
-
-    @functools.cached_property
-    def _starts_off_its_feet(self) -> bool:
-        return self.profile.simulation.start != "standing"
 
 
 def _flags_of(scenario: Scenario) -> list[str]:

@@ -162,14 +162,18 @@ class Duck:
             raise InputError(f"this duck's back end is {backend}. Test on sim or virtual.")
         self.wait_for(lambda: self.truths and not self.plant["refusal"], "plant that is ready")
         deadline_s = time.monotonic() + _REFUSAL_STANDS_S
-        while not (reply := self.call(names.ENABLE)).success:
+        while True:
+            states_before = len(self.states)
+            if (reply := self.call(names.ENABLE)).success:
+                break
             if time.monotonic() > deadline_s:
                 return Reply(False, reply.message)
             self.wait_simulated(0.2)
         # The answer may come before the state that it brings.
-        before = ("holding: ready", "holding: disabled", "holding: torque", "relaxed: torque")
-        self.wait_for(lambda: not self.state.startswith(("ramping", *before)), "end of the ramp")
-        return Reply(self.state.startswith("running"), self.state)
+        if not reply.message.startswith("already"):
+            self.wait_for(lambda: len(self.states) > states_before, "new state")
+        self.wait_for(lambda: not self.state.startswith("ramping"), "end of the ramp")
+        return Reply(not self.state.startswith(("holding", "relaxed", "fault")), self.state)
 
     def drive(self, vx_m_s: float, vy_m_s: float = 0.0, wz_rad_s: float = 0.0) -> None:
         """Stream this on cmd_vel during every wait, until `stop_driving`."""

@@ -24,6 +24,7 @@ from microduck_policy.safety.reasons import Fell, Stopped, Stopping
 
 # A topic carries only a reason's words, so these are known by how they open.
 _FELL, *_STOPS = (kind.words.partition("{")[0] for kind in (Fell, Stopping, Stopped))
+_SLACK_S = 0.5
 
 
 def run_scenario(
@@ -74,7 +75,7 @@ def play(scenario: Scenario, duck: Duck) -> Verdict:
         duck.drive(0.0)  # so that the policy has found the publisher by the first twist
     reply, start = duck.enable(), in_force.get("simulation.start", "standing")
     track, (began_s, began_j) = Track(in_force.get("simulation.slope_deg", 0)), duck.meter
-    might_get_up = scenario.might_get_up(start, policy["skills"])
+    active_s = 0.0  # when the policy last drove, or tried to get up
     while True:
         now_s, now_j = duck.meter
         pose, turn = duck.truths[-1].pose.pose.position, duck.truths[-1].pose.pose.orientation
@@ -84,6 +85,10 @@ def play(scenario: Scenario, duck: Duck) -> Verdict:
             np.array([turn.w, turn.x, turn.y, turn.z]),
             _conduct(duck, policy["policy"], start == "seated" and not reply.success),
         )
+        if track.state in (State.RUNNING, State.RECOVERING):
+            active_s = track.seconds
+        # Before a try to get up, a duck lies limp until it is at rest.
+        might_get_up = track.seconds - active_s < wanted.limits.rest_timeout_s + _SLACK_S
         if not reply.success or track.seconds >= scenario.seconds or track.is_over(might_get_up):
             break
         while events and events[0].at_s <= track.seconds:
@@ -118,6 +123,8 @@ def _carry_out(event: Order | Disturbance, duck: Duck) -> list[str]:
         duck.push(*event.push_m_s)
     elif event.gap_ms:
         duck.gap(event.gap_ms)
+    elif event.hand:
+        duck.call(names.SIM_LIFT if event.hand == "lift" else names.SIM_SET_DOWN)
     elif event.fault:
         duck.inject(event.fault)
     return []

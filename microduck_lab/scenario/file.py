@@ -80,6 +80,8 @@ def _choices_for(key: str) -> str:
     if key in _CHOICES:
         kind: Any = _CHOICES[key]
         return f" Use {', '.join(getattr(kind, '__args__', kind))}."
+    if key.endswith(".hand"):
+        return " Use lift, set_down."
     if re.fullmatch(r"expect\.\w+_(m|s|w)", key):
         return " Write it like {min: 0.5, max: 2}."
     return ""

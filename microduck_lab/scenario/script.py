@@ -1,7 +1,6 @@
 """A scenario's keys. docs/scenarios.md explains each."""
 
 import itertools
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,6 +14,7 @@ LONGEST_S = 86400
 SETTLING_S = 1.0  # of each twist, which tracking leaves out
 
 Outcome = Literal["walked", "fell", "stopped", "recovered"]
+Hand = Literal["lift", "set_down"]
 Twist = tuple[float, float, float]
 _Time = Annotated[float, Meta(ge=0, le=LONGEST_S)]
 _Speed = Annotated[float, Meta(ge=-100, le=100)]
@@ -43,6 +43,7 @@ class Disturbance(_Event, frozen=True):
     push_m_s: tuple[_Push, _Push] | None = None  # along the world's x and y
     gap_ms: Annotated[float, Meta(ge=0, le=LONGEST_S * 1000)] | None = None
     fault: _Words | None = None  # as for `microduck inject`
+    hand: Hand | None = None
 
 
 class Bounds(Section, frozen=True):
@@ -83,10 +84,6 @@ class Scenario(Section, frozen=True):
     @property
     def has_bus_faults(self) -> bool:
         return any(each.fault for each in self.disturbances)
-
-    def might_get_up(self, start: Start, skills: Sequence[str]) -> bool:
-        """Whether the run goes on once the duck is down."""
-        return start != "standing" or bool(skills) or self.expect.outcome == "recovered"
 
     @property
     def events(self) -> list[Order | Disturbance]:

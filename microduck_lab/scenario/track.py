@@ -63,7 +63,7 @@ class Track:
             self.upright_s = None
         elif self.upright_s is None and tilt < _UP_AGAIN_TILT_DEG and height_m > _UP_AGAIN_HEIGHT_M:
             self.upright_s = time_s
-        is_driven = conduct.state in (State.RAMPING, State.RUNNING)
+        is_driven = conduct.state in (State.RAMPING, State.RUNNING, State.HELD)
         has_fallen = conduct.is_falling or (is_down and not conduct.is_posing)
         if self._outcome == "stopped":
             self.fell |= has_fallen and conduct.state is State.FAULT

@@ -1,5 +1,6 @@
 """The record that a policy has passed `microduck qualify` on a robot's profile."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Iterator
@@ -10,18 +11,31 @@ import msgspec
 
 from microduck_core import __version__
 from microduck_core.config.documents import read_document, without_format_version
+from microduck_core.config.limits import Limits
 from microduck_core.config.profile import Profile
+from microduck_core.config.servo import Servo
+from microduck_core.config.simulation import Simulation
 from microduck_core.errors import InputError
 from microduck_core.system.files import write_whole
 from microduck_core.system.paths import home_folder
 from microduck_policy.loading.policy import Policy
 
 FORMAT_VERSION = 1
-# The trials lose no messages and start on their feet, so a pass says nothing about these.
+_NO_PASS = "it has not passed `microduck qualify`"
+# The trials lose no messages, start on their feet and end at a fall, so these play no part.
 _UNTRIED = (
     *("limits.sample_silence_s", "limits.command_silence_s", "limits.imu_age_s"),
-    *("limits.lost_reads", "simulation.start"),
+    *("limits.lost_reads", "limits.recovery_tries", "simulation.start"),
 )
+
+
+class _Robot(msgspec.Struct, frozen=True):
+    """What the trials depend on. Ports, ids and calibration are no part of it."""
+
+    body: str
+    servo: Servo
+    limits: Limits
+    simulation: Simulation
 
 
 class _Pass(msgspec.Struct):
@@ -33,11 +47,14 @@ class _Pass(msgspec.Struct):
 
 
 def record(policy: Policy, profile: Profile, compensates: bool) -> Path:
-    found = _Pass(policy.name, policy.fingerprint, compensates, __version__, _tried(profile))
+    found = _Pass(
+        policy.name, policy.fingerprint, compensates, __version__, _tried(_robot_of(profile))
+    )
     document = {"format_version": FORMAT_VERSION, **msgspec.structs.asdict(found)}
     path = _path(policy, profile, compensates)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, json.dumps(document, indent=2) + "\n")
+    _look_up.cache_clear()
     return path
 
 
@@ -45,20 +62,30 @@ def withdraw(policy: Policy, profile: Profile, compensates: bool) -> bool:
     """Says whether there was a pass."""
     if existed := (path := _path(policy, profile, compensates)).is_file():
         path.unlink()
+        _look_up.cache_clear()
     return existed
 
 
 def why_no_pass(policy: Policy, profile: Profile, compensates: bool) -> str:
     """Empty if there is one. One without compensation holds with it too."""
-    why = "it has not passed `microduck qualify`"
-    for path in sorted(_folder().glob(f"{policy.fingerprint[:16]}-*.json")):
+    try:
+        changed_ns = (folder := _folder()).stat().st_mtime_ns
+    except OSError:
+        return _NO_PASS
+    return _look_up(policy.fingerprint, _robot_of(profile), compensates, folder, changed_ns)
+
+
+@functools.lru_cache(maxsize=32)  # the supervisor asks on the tick
+def _look_up(fingerprint: str, robot: _Robot, compensates: bool, folder: Path, _at_ns: int) -> str:
+    why = _NO_PASS
+    for path in sorted(folder.glob(f"{fingerprint[:16]}-*.json")):
         try:
             document = without_format_version(read_document(path), path, FORMAT_VERSION)
-            found, now = msgspec.convert(document, _Pass), _tried(profile)
+            found, now = msgspec.convert(document, _Pass), _tried(robot)
         except (InputError, msgspec.ValidationError):
             why = f"its pass in {path} cannot be checked"
             continue
-        if found.fingerprint != policy.fingerprint or "body" not in found.profile:
+        if found.fingerprint != fingerprint or "body" not in found.profile:
             continue
         # By the keys that it holds, so that a pass outlives a release that adds one.
         if changed := [key for key, value in found.profile.items() if now.get(key) != value]:
@@ -70,11 +97,13 @@ def why_no_pass(policy: Policy, profile: Profile, compensates: bool) -> str:
     return why
 
 
-def _tried(profile: Profile) -> dict[str, Any]:
-    """What the trials depend on. Ports, ids and calibration are no part of it."""
-    sections = {"servo": profile.servo, "limits": profile.limits, "simulation": profile.simulation}
-    values = dict(_leaves(json.loads(msgspec.json.encode(sections))), body=profile.body)
-    if (fit := profile.simulation.actuator).lower().endswith(".json"):
+def _robot_of(profile: Profile) -> _Robot:
+    return _Robot(profile.body, profile.servo, profile.limits, profile.simulation)
+
+
+def _tried(robot: _Robot) -> dict[str, Any]:
+    values = dict(_leaves(json.loads(msgspec.json.encode(robot))))
+    if (fit := robot.simulation.actuator).lower().endswith(".json"):
         values["simulation.actuator"] = _hash(read_document(Path(fit)))  # wherever the file lies
     return {key: value for key, value in values.items() if key not in _UNTRIED}
 
@@ -92,7 +121,10 @@ def _folder() -> Path:
 
 
 def _path(policy: Policy, profile: Profile, compensates: bool) -> Path:
-    return _folder() / f"{policy.fingerprint[:16]}-{_hash([_tried(profile), compensates])}.json"
+    return (
+        _folder()
+        / f"{policy.fingerprint[:16]}-{_hash([_tried(_robot_of(profile)), compensates])}.json"
+    )
 
 
 def _hash(values: object) -> str:
