@@ -16,6 +16,7 @@ from microduck_bringup.commands import (
     qualify,
     remote,
     rollout,
+    tune,
     up,
     virtual,
     workshop,
@@ -31,6 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
     for module in (
         up,
         remote,
+        tune,
         rollout,
         qualify,
         policy,
