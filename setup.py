@@ -48,6 +48,7 @@ setup(
         # colcon runs pytest only if it is named here. launch_testing breaks on later ones.
         "test": [
             "pytest<8.4",
+            "axe-playwright-python",
             "colorama",
             "coverage",
             "onnx>=1.16",
