@@ -46,6 +46,7 @@ class Limits(Section, frozen=True):
     battery_sag_v: Annotated[float, Meta(ge=0, le=1.5)] = 0.6
     recovery_tries: Annotated[int, Meta(ge=0, le=10)] | None = None
     recovery_s: Annotated[float, Meta(ge=2, le=30)] = 10.0
+    recovery_stall_s: Annotated[float, Meta(ge=0.02, le=3)] = 0.6
     pause_when_held: bool = True
     held_confirm_s: Annotated[float, Meta(ge=0.1, le=10)] = 0.4
 

@@ -42,6 +42,7 @@ limits:
   stall_motion_deg: 1.5
   recovery_tries: null  # 3 in simulation, and 0 on hardware
   recovery_s: 10.0
+  recovery_stall_s: 0.6
   pause_when_held: true
   held_confirm_s: 0.4
   enable_tilt_deg: 30

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from microduck_core.config.profile import Profile
 from microduck_core.plant.types import ImuSample, State
 from microduck_core.robot.joints import Array
@@ -218,4 +220,4 @@ class Goals:
         self._elapsed_s(now)
         first_rad = self._machine.first_rad
         assert first_rad is not None
-        return first_rad + min(share, 1) * (self._runner.home_rad - first_rad)
+        return np.asarray(first_rad + min(share, 1) * (self._runner.home_rad - first_rad))

@@ -12,13 +12,13 @@ from microduck_core.robot.kinematics import Soles
 from microduck_core.safety.falls import Debounce
 from microduck_core.safety.reasons import Reason
 from microduck_policy.safety.detector import Detector, Tick
+from microduck_policy.safety.posture import is_our_stance
 
 _SMOOTHING_S = 0.2
 # Shares of the duck's weight. Legs that stand bear 0.4 to 1.2, and legs that hang 0 to -0.5.
 _LIFTED_BELOW, _SET_DOWN_ABOVE = 0.1, 0.28
 _HANGING_BELOW = -0.07  # for legs that have never been seen to bear weight
 _SET_DOWN_S = 0.1
-_SAME_BODY_RAD = 0.3
 
 
 class Lifted(Reason):
@@ -62,7 +62,6 @@ class LiftDetector(Detector):
 
     def _may_judge(self, tick: Tick) -> bool:
         """In a move, in a seat or on other legs, the torques say nothing of the weight."""
-        runner, legs = tick.runner, self._bearing_per_nm != 0
+        runner = tick.runner
         is_walking = tick.state is State.RUNNING and not (runner.is_busy or runner.is_seated)
-        is_our_body = bool(np.abs(runner.home_rad - HOME_RAD)[legs].max() < _SAME_BODY_RAD)
-        return self._limits.pause_when_held and is_walking and is_our_body
+        return self._limits.pause_when_held and is_walking and is_our_stance(runner.home_rad)

@@ -7,11 +7,16 @@ import numpy as np
 
 from microduck_core.config.limits import Limits
 from microduck_core.plant.types import ImuSample, Sample
-from microduck_core.robot.joints import JOINT_INDEX, JOINTS, Array
+from microduck_core.robot.joints import HOME_RAD, JOINT_INDEX, JOINTS, Array
 from microduck_core.robot.kinematics import Soles
 from microduck_core.robot.rotations import tilt_deg
 
 _KNEES = [JOINT_INDEX["left_knee"], JOINT_INDEX["right_knee"]]
+_LEGS = [slot for slot, joint in enumerate(JOINTS) if joint.startswith(("left_", "right_"))]
+_OUR_LEGS_RAD = np.array(HOME_RAD)[_LEGS]
+_SAME_STANCE_RAD = 0.3
+_RISEN_SHARE = 0.8  # of the trunk's height at home, as in the official runtime
+_RISEN_KNEE_DEG = 25
 _soles = functools.cache(Soles)
 
 
@@ -40,12 +45,33 @@ def why_not_standing(positions_rad: Array, imu: ImuSample, home_rad: Array, limi
     """A straight ramp to home would tip a lying or seated duck over."""
     if is_lying(imu, limits):
         return f"the duck is lying down (tilted {tilt_deg(imu.orientation):.0f} degrees)"
+    if not is_our_stance(home_rad):
+        bend_deg = _knee_bend_deg(positions_rad, home_rad)
+        if bend_deg > limits.seated_knee_deg:
+            return f"the duck is seated (knees {bend_deg:.0f} degrees from home)"
+        return ""
     crouch_rad = home_rad.copy()
     crouch_rad[_KNEES] += math.radians(limits.seated_knee_deg) * np.array([1, -1])
     if (height_m := trunk_height_m(positions_rad)) < trunk_height_m(crouch_rad):
         share = height_m / trunk_height_m(home_rad)
         return f"the duck is seated (its trunk is at {share:.0%} of its standing height)"
     return ""
+
+
+def has_risen(positions_rad: Array, home_rad: Array) -> bool:
+    """Whether the legs hold the trunk about as high as at home."""
+    if not is_our_stance(home_rad):
+        return _knee_bend_deg(positions_rad, home_rad) < _RISEN_KNEE_DEG
+    return trunk_height_m(positions_rad) > _RISEN_SHARE * trunk_height_m(home_rad)
+
+
+def is_our_stance(home_rad: Array) -> bool:
+    """A home pose far from ours may be another body's, of which our geometry says nothing."""
+    return bool(np.abs(home_rad[_LEGS] - _OUR_LEGS_RAD).max() < _SAME_STANCE_RAD)
+
+
+def _knee_bend_deg(positions_rad: Array, home_rad: Array) -> float:
+    return math.degrees(np.abs(positions_rad[_KNEES] - home_rad[_KNEES]).min())
 
 
 def trunk_height_m(positions_rad: Array) -> float:

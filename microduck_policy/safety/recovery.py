@@ -7,10 +7,9 @@ from microduck_core.robot.rotations import tilt_deg
 from microduck_core.safety.falls import Debounce
 from microduck_core.safety.reasons import Reason
 from microduck_policy.safety.detector import Tick
-from microduck_policy.safety.posture import trunk_height_m
+from microduck_policy.safety.posture import has_risen
 
 _UPRIGHT_DEG = 20
-_STANDING_SHARE = 0.8  # of the trunk's height at home, as in the official runtime
 _STANDS_FOR_S = 0.5
 _FORGIVEN_AFTER_S = 10  # a duck that falls again sooner has not really got up
 
@@ -63,9 +62,8 @@ class Recovery:
         self.tries_used, self._standing, self._up_since_s = self.tries_used + 1, Debounce(), None
 
     def has_got_up(self, tick: Tick) -> bool:
-        is_up = tilt_deg(tick.imu.orientation) < _UPRIGHT_DEG and (
-            trunk_height_m(tick.sample.positions_rad)
-            > _STANDING_SHARE * trunk_height_m(tick.runner.home_rad)
+        is_up = tilt_deg(tick.imu.orientation) < _UPRIGHT_DEG and has_risen(
+            tick.sample.positions_rad, tick.runner.home_rad
         )
         if has_got_up := self._standing.has_lasted(is_up, _STANDS_FOR_S, tick.sample.stamp_ns):
             self._up_since_s = tick.sample.stamp_ns / NS_PER_S

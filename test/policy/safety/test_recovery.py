@@ -12,10 +12,11 @@ from microduck_policy.control.skills import load_skills
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
 from microduck_policy.safety.lift import bearing_per_nm
+from microduck_policy.safety.posture import has_risen, why_not_standing
 from microduck_policy.safety.state_machine import Phase
 from microduck_policy.safety.supervisor import Supervisor
 from support import networks
-from support.samples import HOME
+from support.samples import HOME, make_sample
 from support.supervised import Rig
 
 DOWN = {"pitch_deg": 90}
@@ -114,13 +115,34 @@ def test_every_stop_holds_throughout_and_nothing_gets_up_after_it(make, phase, s
     if stop in ("disable", "rest"):
         getattr(rig.supervisor, stop)(rig.now)
     elif stop == "stall":
-        rig.tick(7, efforts=0.5, **DOWN)
+        rig.tick(31, efforts=0.5, **DOWN)
     else:
         rig.report(**{"estop": {"fault": "stop"}, "heat": {"hottest_c": 70}}[stop])
     commands = [rig.tick(**DOWN) for _ in range(150)]
     assert all(command is None or set(command.stiffness) == {0.25} for command in commands)
     ends = {"disable": State.LIMP, "rest": State.RELAXED, "heat": State.RELAXED}
     assert rig.state is ends.get(stop, State.FAULT)
+
+
+def test_a_joint_may_strain_for_longer_while_getting_up_and_for_a_second_after(make):
+    rig = make().run()
+    until(rig, Phase.RISING, **DOWN)
+    rig.tick(30, efforts=0.5, **DOWN)
+    until(rig, Phase.STEADYING)
+    rig.tick(20)
+    rig.tick(30, efforts=0.5)
+    assert rig.state is State.RUNNING
+    rig.tick(efforts=0)
+    rig.tick(7, efforts=0.5)
+    assert "is blocked" in rig.supervisor.reason
+
+
+def test_another_bodys_legs_are_judged_by_their_knees(profile):
+    home, imu = 2 * HOME - SEATED, make_sample(0).imu
+    knees = (SEATED - HOME) / 1.5
+    assert (has_risen(home + 0.4 * knees, home), has_risen(home + 0.5 * knees, home)) == (1, 0)
+    assert why_not_standing(home + 0.5 * knees, imu, home, profile.limits) == ""
+    assert "knees 86 degrees from home" in why_not_standing(HOME, imu, home, profile.limits)
 
 
 def test_a_get_up_policy_that_fails_is_a_fault(make, monkeypatch):
