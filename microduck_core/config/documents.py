@@ -18,34 +18,19 @@ MAX_DOCUMENT_BYTES = 1_000_000
 _MAX_VALUES = 10_000
 _MAX_DEPTH = 32
 _MAX_VALUE_CHARACTERS = 10_000
+_PASTED = {
+    rb"^```": "Remove the ``` on line {line}",
+    rb"^ *\t": "Line {line} is indented with a tab: use spaces",
+    rb"\xc2\xa0": "Line {line} has a no-break space: type a plain one",
+}
 
 
 class _TooMuch(Exception):
     pass
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses repeated keys, aliases and sprawl, and reads numbers and dates as YAML 1.2 does."""
-
-    _values = 0
-    _depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        line = f"line {event.start_mark.line + 1}"
-        self._values += 1
-        if isinstance(event, yaml.AliasEvent):
-            raise yaml.YAMLError(f"{line} uses an alias; write the value out")
-        if self._values > _MAX_VALUES:
-            raise _TooMuch(f"it has over {_MAX_VALUES:,} keys and values by {line}")
-        if self._depth > _MAX_DEPTH:
-            raise _TooMuch(f"{line} is nested over {_MAX_DEPTH} deep")
-        if isinstance(event, yaml.ScalarEvent) and len(event.value) > _MAX_VALUE_CHARACTERS:
-            raise _TooMuch(f"{line} has a value of over {_MAX_VALUE_CHARACTERS:,} characters")
-        self._depth += 1
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        return node
+class _Loader(yaml.CSafeLoader):
+    """Refuses repeated keys, and reads numbers and dates as YAML 1.2 does."""
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
@@ -67,6 +52,10 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def _text(loader: _Loader, node: yaml.ScalarNode) -> str:
+    return loader.construct_scalar(node)
+
+
 def _decimal_integer(loader: _Loader, node: yaml.ScalarNode) -> int | str:
     # YAML 1.1 would read a gain of 050 as 40, and 1:30 as 90.
     text = loader.construct_scalar(node)
@@ -83,12 +72,39 @@ def _decimal_float(loader: _Loader, node: yaml.ScalarNode) -> float | str:
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _decimal_integer)
 _Loader.add_constructor("tag:yaml.org,2002:float", _decimal_float)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _text)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"^[-+]?(\d+(\.\d*)?|\.\d+)[eE][-+]?\d+$|^[-+]\.\d+$"),
     "-+.0123456789",
 )
+
+
+def _load_yaml(content: str | bytes) -> Any:
+    """A first pass builds nothing, and stops at whatever would be costly to build."""
+    values = depth = 0
+    for event in yaml.parse(content, _Loader):
+        line = f"line {event.start_mark.line + 1}"
+        values += isinstance(event, yaml.NodeEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent):
+            raise yaml.YAMLError(f"{line} uses an alias; write the value out")
+        if values > _MAX_VALUES:
+            raise _TooMuch(f"it has over {_MAX_VALUES:,} keys and values by {line}")
+        if depth > _MAX_DEPTH:
+            raise _TooMuch(f"{line} is nested over {_MAX_DEPTH} deep")
+        if isinstance(event, yaml.ScalarEvent) and len(event.value) > _MAX_VALUE_CHARACTERS:
+            raise _TooMuch(f"{line} has a value of over {_MAX_VALUE_CHARACTERS:,} characters")
+    return yaml.load(content, _Loader)
+
+
+def _remedy_for(content: bytes) -> str:
+    """The parser's own words do not name what pasting leaves behind."""
+    for pattern, remedy in _PASTED.items():
+        if found := re.search(pattern, content, re.MULTILINE):
+            return remedy.format(line=content.count(b"\n", 0, found.start()) + 1)
+    return "Correct it"
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> Document:
@@ -114,7 +130,7 @@ def read_document(path: Path) -> Document:
         if language == "JSON":
             document = json.loads(content, object_pairs_hook=_unique_keys)
         else:
-            document = yaml.load(content, _Loader)
+            document = _load_yaml(content)
     except (UnicodeDecodeError, yaml.reader.ReaderError) as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except _TooMuch as error:
@@ -122,7 +138,8 @@ def read_document(path: Path) -> Document:
     except (ValueError, TypeError, OverflowError, RecursionError, yaml.YAMLError) as error:
         parts = str(error).replace('in "<byte string>", ', "at ").splitlines()
         problem = " ".join(" ".join(shortened(part.strip()) for part in parts).split())
-        raise InputError(f"{path} is not valid {language}: {problem}. Correct it.") from error
+        remedy = _remedy_for(content)
+        raise InputError(f"{path} is not valid {language}: {problem}. {remedy}.") from error
     if not isinstance(document, dict):
         found = "nothing" if document is None else f"a {type(document).__name__}"
         raise InputError(f"{path} holds {found}. Write it as keys and values.")
@@ -132,7 +149,7 @@ def read_document(path: Path) -> Document:
 def parse_value(text: str, origin: str) -> Any:
     """One value from the command line, read as it would be in a YAML file."""
     try:
-        return yaml.load(text, _Loader)
+        return _load_yaml(text)
     except (_TooMuch, ValueError, TypeError, OverflowError, yaml.YAMLError) as error:
         raise InputError(
             f"{origin} is '{shortened(text)}', which is not YAML. Write it as in a settings file, "

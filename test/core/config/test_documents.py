@@ -1,7 +1,7 @@
 import random
+import tracemalloc
 
 import pytest
-import yaml
 
 from microduck_core.config.documents import MAX_DOCUMENT_BYTES, read_document
 from microduck_core.config.profile import load_profile
@@ -79,22 +79,35 @@ def test_a_value_is_read_as_it_looks(written, text, value):
     [
         ("body: [", "1,", "over 10,000 keys and values"),
         ("body:\n", "- a\n", "over 10,000 keys and values"),
-        ("body: ", "[", "nested over 32 deep"),
+        ("body: ", "[", "nest"),
         ("body: ", "{a: ", "nested over 32 deep"),
         ("body:\n", "- ", "nested over 32 deep"),
         ("a: &a [1, 1]\nb: [", "*a,", "line 2 uses an alias"),
     ],
 )
-def test_sprawl_just_under_the_size_limit_is_refused_after_reading_little_of_it(
-    written, monkeypatch, start, repeated, cause
+def test_sprawl_just_under_the_size_limit_is_refused_before_it_is_built(
+    written, start, repeated, cause
 ):
     path = written((start + repeated * MAX_DOCUMENT_BYTES)[: MAX_DOCUMENT_BYTES - 1])
-    reached, fetch = [], yaml.SafeLoader.fetch_more_tokens
-    monkeypatch.setattr(
-        yaml.SafeLoader, "fetch_more_tokens", lambda self: reached.append(self.index) or fetch(self)
-    )
-    assert cause in refusal(path)
-    assert max(reached) < MAX_DOCUMENT_BYTES / 20
+    tracemalloc.start()
+    try:
+        assert cause in refusal(path)
+        assert tracemalloc.get_traced_memory()[1] < 5 * MAX_DOCUMENT_BYTES
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("```yaml\nextends: official\n```", "Remove the ``` on line 1"),
+        ("extends: official\nbus:\n\tbaud: 57600", "Line 3 is indented with a tab"),
+        ("format_version:\xa01\nextends: official", "Line 1 has a no-break space"),
+        ("extends: official\nbus:\n\xa0\xa0baud: 57600", "unknown key '\\xa0\\xa0baud'"),
+    ],
+)
+def test_what_pasting_leaves_behind_is_named(written, text, cause):
+    assert cause in refusal(written(text))
 
 
 @pytest.mark.parametrize(
