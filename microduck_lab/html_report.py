@@ -34,6 +34,9 @@ class Report:
     def paragraph(self, text: str) -> None:
         self._parts.append(f"<p>{escape(text)}</p>")
 
+    def listing(self, text: str) -> None:
+        self._parts.append(f"<pre>{escape(text)}</pre>")
+
     def points(self, heading: str, texts: Sequence[str]) -> None:
         if texts:
             self.heading(heading)

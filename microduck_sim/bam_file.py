@@ -123,12 +123,12 @@ def actuator_from(values: Document, path: object = "the fit") -> Actuator:
 
 def _as_a_motor(values: Document, path: object) -> Document:
     """BAM's first STS3250 fits give a spring and a damper, which is a motor at one gain."""
-    stiffness, damping = values["stiffness"], values.get("damping")
+    stiffness, damping = values["stiffness"], values.get("damping", 0)
     if not all(type(each) in (int, float) and 0 < each < math.inf for each in (stiffness, damping)):
         raise InputError(f"{path}: write 'stiffness' and 'damping' as numbers above 0.")
     gain, supply_v, stall_nm = _SPRING_BENCH
     nm_per_v = stall_nm / supply_v
-    kt = values["damping"] / nm_per_v
+    kt = damping / nm_per_v
     return {
         "kt": kt,
         "R": kt / nm_per_v,

@@ -27,7 +27,7 @@ def tilts_deg(rows: Rows) -> Rows:
 
 def rolls_and_pitches_deg(rows: Rows) -> Rows:
     angles_rad = [roll_pitch_yaw_rad(each)[:2] for each in rows["orientation"].astype(float)]
-    return np.degrees(np.reshape(angles_rad, (-1, 2)))
+    return np.asarray(np.degrees(np.reshape(angles_rad, (-1, 2))))
 
 
 def twists_of(incident: Incident, before_s: float, after_s: float) -> tuple[Rows, Rows] | None:

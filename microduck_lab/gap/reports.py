@@ -184,8 +184,8 @@ def _plot_traces(report: html_report.Report, labels: Sequence[str], walks: Seque
         shifted = (window(walk, from_s + shift_s) for shift_s in np.arange(-30, 31) / 100)
         traces = min(shifted, key=lambda each: np.abs(each - recorded).sum())
         for panel, trace in zip(axes, traces.T, strict=True):
-            style = {"color": _COLOURS[place % len(_COLOURS)], "lw": 1.2 if place else 2.2}
-            panel.plot(from_s + grid_s, trace, label=f" {label}", **style)
+            colour, width = _COLOURS[place % len(_COLOURS)], 1.2 if place else 2.2
+            panel.plot(from_s + grid_s, trace, label=f" {label}", color=colour, lw=width)
     html_report.add_legend(figure)
     report.plot(figure, "The recorded and the simulated walk")
     report.paragraph("Each simulated walk is moved by up to 0.3 s, to bring it into step.")

@@ -89,11 +89,10 @@ def trace_of(walk: Walk, joint: str, response: Response) -> Trace:
     recorded_rad = np.interp(grid_s, *walk.positions[:, [0, slot]].T)
     if (figures := _fitted(response)) is None:
         return Trace(times_s, goals_rad, recorded_rad, None)
-    frequencies_hz = np.fft.rfftfreq(len(times_s), 1 / _GRID_HZ)
+    frequencies_hz = np.fft.rfftfreq(len(times_s), 1 / _GRID_HZ).astype(float)
     sizes = np.interp(frequencies_hz, response.frequencies_hz, np.abs(response.ratios)) + 1e-9
-    moves = np.fft.rfft(goals_rad - goals_rad.mean()) * _second_order(
-        figures, frequencies_hz, sizes
-    )
+    ratios = _second_order(figures, frequencies_hz, sizes)
+    moves = np.multiply(np.fft.rfft(goals_rad - goals_rad.mean()), ratios)
     return Trace(times_s, goals_rad, recorded_rad, np.fft.irfft(moves) + recorded_rad.mean())
 
 

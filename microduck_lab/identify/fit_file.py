@@ -8,7 +8,7 @@ from microduck_core import __version__
 from microduck_core.config.documents import Document
 from microduck_lab.identify.advice import STANDARD_ERRORS, record_next, verdict, warnings_about
 from microduck_lab.identify.certainty import size_of
-from microduck_lab.identify.fit import Estimate, Fit, Split
+from microduck_lab.identify.fit import Fit, Split
 from microduck_lab.identify.parameters import OF_THE_RIG, PARAMETERS
 from microduck_sim.bam_file import FORMAT_VERSION
 
@@ -36,7 +36,9 @@ def fit_document(ranked: Sequence[Fit], split: Split, start: str) -> Document:
             for name, each in best.estimates.items()
         },
         "randomisation": {
-            name: _range(name, each) for name, each in best.estimates.items() if name != OF_THE_RIG
+            name: training_range(name, each.value, each.standard_error)
+            for name, each in best.estimates.items()
+            if name != OF_THE_RIG
         },
         "fit": {
             "verdict": verdict(best, split),
@@ -64,12 +66,12 @@ def fit_document(ranked: Sequence[Fit], split: Split, start: str) -> Document:
 
 def json_text(document: object) -> str:
     """JSON has no word for infinity, but readers take 1e999 as it."""
-    return re.sub(r"(?m)(?<=: )Infinity(?=,?$)", "1e999", json.dumps(document, indent=2))
+    return re.sub(r"(?m)(?<= )Infinity(?=,?$)", "1e999", json.dumps(document, indent=2))
 
 
-def _range(name: str, estimate: Estimate) -> list[float]:
+def training_range(name: str, value: float, standard_error: float) -> list[float]:
     """Two standard errors each way, but 10 to 50 %: servos differ, and the model is not exact."""
-    value, (low, high) = estimate.value, PARAMETERS[name][:2]
-    spread = max(2 * estimate.standard_error, _LEAST_SPREAD * value)
+    low, high = PARAMETERS[name][:2]
+    spread = max(2 * standard_error, _LEAST_SPREAD * value)
     spread = min(spread, _MOST_SPREAD * size_of(name, value))
     return [max(value - spread, low), min(value + spread, high)]

@@ -1,0 +1,1 @@
+"""Looking at a recorded run again: a bag, or a black box."""
