@@ -14,7 +14,13 @@ from microduck_core.config.profile import BUILT_IN_ROBOTS, load_profile
 from microduck_core.errors import InputError
 from microduck_core.system.files import write_whole
 from microduck_policy.loading.settings import PolicySettings
-from microduck_policy.loading.store import BUNDLED_NAME, BUNDLED_PATH, SETTINGS_SUFFIX
+from microduck_policy.loading.store import (
+    BUNDLED_NAME,
+    BUNDLED_PATH,
+    BUNDLED_SET,
+    SETTINGS_SUFFIX,
+    find_set,
+)
 
 POLICY, ROBOT = "policy", "robot"
 _PROFILE_SUFFIX = ".robot.yaml"
@@ -103,8 +109,10 @@ def _write(path: Path, kind: str, values: Document, running: str) -> None:
 
 
 def _as_seen_from(folder: Path, name: str) -> str:
-    if name in BUILT_IN_ROBOTS or name == str(BUNDLED_PATH):
-        return name if name in BUILT_IN_ROBOTS else BUNDLED_NAME
+    """What is built in goes by its name, which outlasts the place where it is installed."""
+    bundled = {str(BUNDLED_PATH): BUNDLED_NAME, str(find_set(BUNDLED_SET)): BUNDLED_SET}
+    if name in BUILT_IN_ROBOTS or name in bundled:
+        return bundled.get(name, name)
     path = Path(name).expanduser().resolve()
     return (
         f"./{path.relative_to(folder.resolve())}" if folder.resolve() in path.parents else str(path)

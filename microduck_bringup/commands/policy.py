@@ -6,7 +6,7 @@ from pathlib import Path
 
 from microduck_bringup.commands.common import Commands, add_command, add_robot, report
 from microduck_core.errors import InputError
-from microduck_policy.loading.store import BUNDLED_NAME, OFFICIAL_REPOSITORY, name_of, settings_path
+from microduck_policy.loading.store import BUNDLED_NAME, OFFICIAL_REPOSITORY, name_of
 
 _SAME_ACTIONS = 1e-5
 
@@ -16,6 +16,7 @@ def add_commands(commands: Commands) -> None:
     actions = group.add_subparsers(required=True, metavar="ACTION")
     info = add_command(actions, "info", "check a policy and show its settings", _info)
     info.add_argument("policy", nargs="?", default=BUNDLED_NAME, help="a name or an .onnx file")
+    add_robot(info)
     fetch = add_command(actions, "fetch", "download policies from Hugging Face", _fetch)
     fetch.add_argument(
         "names", nargs="*", metavar="NAME", help="the policies to get (default: all)"
@@ -23,7 +24,11 @@ def add_commands(commands: Commands) -> None:
     fetch.add_argument(
         "--repo", default=OFFICIAL_REPOSITORY, help="owner/name (default: %(default)s)"
     )
-    fetch.add_argument("--revision", help="a branch, tag or commit")
+    revision = fetch.add_mutually_exclusive_group()
+    revision.add_argument("--revision", help="a branch, tag or commit (default: main)")
+    revision.add_argument(
+        "--latest-tag", action="store_true", help="the highest version, as official robots take"
+    )
     prepare = add_command(actions, "prepare", "fit a policy's delay predictor", _prepare)
     prepare.add_argument("policy", nargs="?", default=BUNDLED_NAME, help="a name or an .onnx file")
     add_robot(prepare)
@@ -36,34 +41,13 @@ def add_commands(commands: Commands) -> None:
 
 
 def _info(arguments: argparse.Namespace) -> int:
-    from microduck_core.config.layers import describe
+    from microduck_bringup.policy_report import policy_facts, policy_lines
+    from microduck_core.config.profile import load_profile
     from microduck_policy.loading.policy import load_policy
 
     policy = load_policy(arguments.policy)
-    network = policy.network
-    data = {
-        "name": policy.name,
-        "path": str(policy.path),
-        "sha256": network.sha256,
-        "observation_size": network.observation_size,
-        "recurrent": network.is_recurrent,
-        "simulation_only": policy.settings.simulation_only,
-        "settings": {
-            key: {"value": setting.value, "origin": setting.origin}
-            for key, setting in policy.origins.items()
-        },
-    }
-    traits = [f"{network.observation_size} inputs"]
-    traits += ["recurrent"] * network.is_recurrent
-    traits += ["for simulation only"] * policy.settings.simulation_only
-    lines = [
-        f"{policy.name}: {', '.join(traits)}",
-        f"file    {policy.path}",
-        f"sha256  {network.sha256}",
-        f"settings (change them in {settings_path(policy.path).name}, beside the file):",
-        describe(policy.origins),
-    ]
-    report(arguments, data, lines)
+    facts = policy_facts(policy, load_profile(arguments.robot))
+    report(arguments, facts, policy_lines(policy, facts))
     return 0
 
 
@@ -109,21 +93,33 @@ def _check(arguments: argparse.Namespace) -> int:
         f"{result.steps} steps of {path.name} through {policy.name}"
         f" ({'the file that was recorded' if same_file else 'not the file that was recorded'})",
         f"largest difference: {result.largest_difference:.3g}"
-        + f", at {result.joint}" * (not matches),
+        + ("" if matches else f", at {result.joint}"),
     ]
     report(arguments, data, lines)
     return 0 if matches else 1
 
 
 def _fetch(arguments: argparse.Namespace) -> int:
-    from microduck_policy.loading.fetch import fetch_policies
+    from microduck_policy.loading.fetch import fetch_policies, latest_tag
+    from microduck_policy.loading.policy import ROLE_NAMES, load_policy
 
-    fetched = fetch_policies(arguments.names, arguments.repo, arguments.revision)
+    revision = latest_tag(arguments.repo) if arguments.latest_tag else arguments.revision
+    fetched = fetch_policies(arguments.names, arguments.repo, revision)
     for refusal in fetched.refused:
         print(f"not fetched: {refusal}", file=sys.stderr)
+    roles = {path: load_policy(path).settings.role for path in fetched.paths}
     data = {
-        "fetched": [{"name": name_of(path), "path": str(path)} for path in fetched.paths],
+        "revision": revision or "main",
+        "fetched": [{"name": name_of(p), "path": str(p), "role": roles[p]} for p in roles],
         "refused": fetched.refused,
     }
-    report(arguments, data, [f"--policy {name_of(path)}  ({path})" for path in fetched.paths])
+    lines = [f"{arguments.repo} at {data['revision']}"]
+    for path, role in roles.items():
+        use = f"--policy {name_of(path)}"
+        if role != "gait":
+            use = f"{name_of(path)} is {ROLE_NAMES[role]}"
+        lines.append(f"{use}  ({path})")
+    if set(roles.values()) - {"gait", "roller"}:
+        lines.append(f"--skills {arguments.repo} loads those that are no gaits")
+    report(arguments, data, lines)
     return 1 if fetched.refused else 0

@@ -84,7 +84,7 @@ def _key_and_value(word: str) -> tuple[str, object]:
 
 def _knob(knobs: Mapping[str, "Knob"], key: str) -> "Knob":
     if key not in knobs:
-        close = [k for k in knobs if k.endswith(f".{key}")] or difflib.get_close_matches(key, knobs)
+        close = [k for k in knobs if k.endswith(key)] or difflib.get_close_matches(key, knobs)
         hint = f"Did you mean {close[0]}?" if close else f"Use {', '.join(knobs)}."
         raise InputError(f"this duck cannot tune {shortened(key)}. {hint}")
     return knobs[key]
@@ -99,7 +99,7 @@ def _save(duck: "TuningClient", path: Path) -> list["Saved"]:
         note("no file holds compensation; start with --compensation off")
     running = {ROBOT: next(iter(duck.sides.values())).fixed["robot"]}
     if policy := duck.sides.get(POLICY_SETTINGS):
-        running[POLICY] = policy.facts.get("named_by") or policy.facts["path"]
+        running[POLICY] = policy.facts["named_by"]
         if not values:  # so that the file asked for is there
             values = {"action_scale": duck.knobs["action_scale"].value}
         if policy.facts["predictor"] and any(k.startswith(_NEED_A_NEW_PREDICTOR) for k in values):

@@ -99,6 +99,12 @@ class Skills:
         return [*filter(None, [self.stand, self.getup]), *(move.policy for move in moves)]
 
 
+def skills_for(gait: Policy, skill_set: str = "") -> Skills:
+    """Those of `skill_set`, or else those of the set that the gait was named by."""
+    source = skill_set or gait.from_set
+    return load_skills(str(source)) if source else Skills()
+
+
 def load_skills(name_or_path: str) -> Skills:
     """From a set, or from one policy's file. One that is broken costs only its own skill."""
     if (manifest := find_set(name_or_path)) is None:

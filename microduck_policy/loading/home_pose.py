@@ -8,7 +8,7 @@ from microduck_core.robot.joints import HOME_RAD, JOINT_INDEX
 from microduck_core.robot.kinematics import Soles
 from microduck_policy.loading.settings import PolicySettings
 
-# A crouch or a lean of our own body stays well inside this. The prototype's pose gives 43.
+# A crouch or a lean of our own body stays well inside this. The prototype's pose gives 137.
 _MOST_SOLE_TILT_DEG = 25
 
 

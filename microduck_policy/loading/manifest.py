@@ -93,16 +93,12 @@ def entry_for(policy_path: Path) -> Document:
     return entries.get(policy_path.name, {})
 
 
-def manifest_layer(
-    policy_path: Path, observation_size: int, layout: Sequence[str] = LAYOUT
-) -> Layer:
-    origin = str(policy_path.with_name(MANIFEST_NAME))
-    entry = {key: value for key, value in entry_for(policy_path).items() if value is not None}
-    robot, _, action_filter = (section_of(entry, key, origin) for key in _SECTIONS)
+def check_claims(policy_path: Path, observation_size: int) -> None:
+    origin, entry = str(policy_path.with_name(MANIFEST_NAME)), _stated(policy_path)
     claims = (
         ("obs_len", entry.get("obs_len"), observation_size),
         ("action_len", entry.get("action_len"), ACTION_SIZE),
-        ("robot.model", robot.get("model"), "microduck"),
+        ("robot.model", section_of(entry, "robot", origin).get("model"), "microduck"),
     )
     for key, found, expected in claims:
         if found not in (None, expected):
@@ -110,6 +106,16 @@ def manifest_layer(
                 f"{origin}: {key} is {found!r}, expected {expected!r} for {policy_path.name}. "
                 "Use a MicroDuck policy with its own manifest."
             )
+
+
+def manifest_layer(
+    policy_path: Path, observation_size: int | None, layout: Sequence[str] = LAYOUT
+) -> Layer:
+    """Without the size, the caller must `check_claims`."""
+    if observation_size is not None:
+        check_claims(policy_path, observation_size)
+    origin, entry = str(policy_path.with_name(MANIFEST_NAME)), _stated(policy_path)
+    robot, _, action_filter = (section_of(entry, key, origin) for key in _SECTIONS)
     if entry.get("model_api", 1) not in range(_NEWEST_MODEL_API + 1):
         raise InputError(
             f"{origin}: model_api is {entry['model_api']!r}, expected {_NEWEST_MODEL_API} or less. "
@@ -118,7 +124,7 @@ def manifest_layer(
     check_rate(robot.get("control_hz"), "robot.control_hz", origin)
     settings = exporter_settings(entry, origin, layout)
     if "model" in robot:
-        settings["body"] = robot["model"]
+        settings["body"] = str(robot["model"])
     if "servos" in robot:
         servo = settings["servo_model"] = _servo_model(robot["servos"])
         if servo in _OFFICIAL_GAINS:
@@ -148,6 +154,10 @@ def manifest_notes(policy_path: Path) -> list[str]:
             if entry.get(key) not in (None, *values):
                 unknown.append(f"{key}: {entry[key]}")
     return unknown_keys_note(path, unknown)
+
+
+def _stated(policy_path: Path) -> Document:
+    return {key: value for key, value in entry_for(policy_path).items() if value is not None}
 
 
 def _servo_model(name: object) -> str:

@@ -1,6 +1,7 @@
 """The settings that an ONNX file's metadata gives."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from microduck_core.config.documents import Document, without_format_version
@@ -38,9 +39,15 @@ def metadata_layers(
 
 
 def metadata_notes(metadata: Mapping[str, str], origin: str) -> list[str]:
-    return unknown_keys_note(
+    notes = unknown_keys_note(
         origin, metadata.keys() - {_OUR_KEY, *EXPORTER_KEYS, *_DESCRIPTIVE_KEYS}
     )
+    if re.search(r"(^|[,;])-?0\.000($|[,;])", metadata.get("observation_terms_scale", "")):
+        notes.append(
+            f"{origin}: observation_terms_scale holds 0.000. mjlab rounds to three decimals, "
+            "so set terms.NAME.scale in the settings file if the true scale is not zero"
+        )
+    return notes
 
 
 def unknown_keys_note(origin: object, keys: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ import yaml
 
 from microduck_core.config.documents import Document
 from microduck_core.config.layers import Layer
-from microduck_core.errors import MicroduckError
+from microduck_core.errors import InputError, MicroduckError
 from microduck_core.system.files import write_whole
 from microduck_policy.loading.manifest import MANIFEST_NAME, entries_of, entry_for
 from microduck_policy.loading.settings import FORMAT_VERSION
@@ -49,10 +49,11 @@ _ROLES = {
 
 def official_layers(policy_path: Path) -> list[Layer]:
     """None for a policy that is not of the official set."""
+    is_listed = policy_path.stem in (OFFICIAL_GAIT, *_ROLES) or entry_for(policy_path)
     if is_official(policy_path):
         # A file that was put there by hand must run as a fetched one does.
         write_official_settings(policy_path)
-    elif not _is_official_set(policy_path.parent):
+    elif not (is_listed and _is_official_set(policy_path.parent)):
         return []
     values: Document = {}
     if not _has_path_written_out(policy_path):
@@ -76,6 +77,14 @@ def write_official_settings(policy_path: Path) -> None:
         write_whole(path, _action_path(policy_path))
     except OSError as error:
         raise MicroduckError(f"cannot write {path}: {error.strerror}. Check the folder.") from error
+
+
+def has_unedited_settings(policy_path: Path) -> bool:
+    """Whether the file beside it is still what `write_official_settings` would write."""
+    try:
+        return _start_of(settings_path(policy_path)) == _action_path(policy_path).encode()
+    except InputError:  # a broken manifest, which a fetch is about to replace
+        return False
 
 
 def _action_path(policy_path: Path) -> str:

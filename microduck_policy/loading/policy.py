@@ -16,6 +16,7 @@ from microduck_policy.loading.deployment import check_hash, deployment_layers
 from microduck_policy.loading.home_pose import why_not_our_body
 from microduck_policy.loading.manifest import (
     MANIFEST_NAME,
+    check_claims,
     entries_of,
     entry_for,
     gait_files,
@@ -49,6 +50,7 @@ class Policy:
     origins: dict[str, Setting]
     notes: tuple[str, ...] = ()  # what its files say that is not applied
     named_by: Path | None = None  # the settings file that was given in its place
+    from_set: Path | None = None  # the manifest, if the set was named and not the file
 
     @property
     def name(self) -> str:
@@ -138,7 +140,8 @@ def walk_of_set(name_or_path: str | Path) -> Path | None:
 def load_policy(name_or_path: str | Path) -> Policy:
     """Later layers win: defaults, the file's metadata, the files beside it, the user's settings."""
     name_or_path, extensions = follow_extends(name_or_path)
-    path = walk_of_set(name_or_path) or find_policy(name_or_path, _is_listed_as_gait)
+    walk = walk_of_set(name_or_path)
+    path = walk or find_policy(name_or_path, _is_listed_as_gait)
     network = Network(path, warm_up=False)
     if (claimed := entry_for(path).get("onnx_sha256")) is not None:
         check_hash(claimed, "onnx_sha256", path.with_name(MANIFEST_NAME), network)
@@ -148,13 +151,15 @@ def load_policy(name_or_path: str | Path) -> Policy:
     origin, (deployed, notes) = f"metadata of {path.name}", deployment_layers(path, network)
     layers = [
         *(default, *metadata_layers(network.metadata, origin, layout), *official),
-        *(manifest_layer(path, network.observation_size, layout), *deployed, *users),
+        *(manifest_layer(path, None, layout), *deployed, *users),
     ]
     settings, origins = merge(PolicySettings, layers)
     check_agreement(path, network, settings, origins)
+    check_claims(path, network.observation_size)
     notes += [*metadata_notes(network.metadata, origin), *manifest_notes(path)]
     named_by = Path(extensions[-1].origin) if extensions else None
-    return Policy(path, network, settings, origins, tuple(notes), named_by)
+    from_set = find_set(name_or_path) if walk else None
+    return Policy(path, network, settings, origins, tuple(notes), named_by, from_set)
 
 
 def _is_listed_as_gait(path: Path) -> bool:

@@ -53,6 +53,13 @@ def write_nan_when_reversing(path):
     return write_graph(path, text, weights=weights)
 
 
+def with_external_weights(path):
+    """As PyTorch exports: the weights move to NAME.onnx.data."""
+    options = {"location": f"{path.name}.data", "size_threshold": 0}
+    onnx.save(onnx.load(path), path, save_as_external_data=True, **options)
+    return path
+
+
 def exporter_metadata(joints=POLICY_JOINTS, home=None, **more):
     home = np.zeros(len(joints)) if home is None else home
     return {

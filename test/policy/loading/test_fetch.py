@@ -13,7 +13,11 @@ from microduck_core.errors import InputError
 from microduck_policy.loading.policy import load_policy
 from microduck_policy.loading.store import OFFICIAL_REPOSITORY, find_policy, repository_folder
 from support.command import microduck, microduck_json
-from support.networks import write_constant, write_linear
+from support.networks import with_external_weights, write_constant, write_linear
+
+
+def commit_of(files):
+    return hashlib.sha1(repr(files).encode()).hexdigest()
 
 
 class HubHandler(BaseHTTPRequestHandler):
@@ -23,16 +27,23 @@ class HubHandler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         file_url = re.fullmatch(r"/([^/]+/[^/]+)/resolve/([^/]+)/(.+)", self.path)
         listing_url = re.match(r"/api/models/([^/]+/[^/]+)/tree/", self.path)
-        url = file_url or listing_url
+        refs_url = re.fullmatch(r"/api/models/([^/]+/[^/]+)/refs", self.path)
+        url = file_url or listing_url or refs_url
         files = self.server.repositories.get(url[1]) if url else None
         if files is None:
             return self.answer(404, {"X-Error-Code": "RepoNotFound"})
+        if refs_url:
+            tags = [{"name": t, "ref": t, "targetCommit": "0"} for t in self.server.tags]
+            refs = {"branches": [], "converts": [], "tags": tags}
+            return self.answer(200, {}, json.dumps(refs).encode())
         if listing_url:
             listing = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in files]
             return self.answer(200, {}, json.dumps(listing).encode())
-        commit = hashlib.sha1(repr(files).encode()).hexdigest()
-        if url[2] not in ("main", commit):
+        revisions = {"main": files, **self.server.tags}
+        revisions |= {commit_of(each): each for each in revisions.values()}
+        if (files := revisions.get(url[2])) is None:
             return self.answer(404, {"X-Error-Code": "RevisionNotFound"})
+        commit = commit_of(files)
         if (content := files.get(url[3])) is None:
             return self.answer(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
         etag = hashlib.sha256(content).hexdigest()
@@ -65,7 +76,7 @@ def hub(monkeypatch, tmp_path, gait):
     ]
     server.official = {entry["file"]: gait for entry in entries}
     server.official["manifest.json"] = json.dumps({"obs_len": 61, "policies": entries}).encode()
-    server.repositories = {OFFICIAL_REPOSITORY: server.official}
+    server.repositories, server.tags = {OFFICIAL_REPOSITORY: server.official}, {}
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
@@ -140,6 +151,28 @@ def test_another_repository_is_fetched_without_the_official_filters(hub, gait, m
         assert (settings.action_scale, settings.low_pass.enabled) == (1.0, False)
 
 
+def test_the_latest_tag_is_the_highest_version_and_its_manifest_sets_the_scale(hub):
+    microduck_json("policy", "fetch", "velstand")
+    manifest = json.dumps({"policies": [{"file": "velstand.onnx", "action_scale": 0.7}]})
+    hub.tags = {"v9": {}, "v10": hub.official | {"manifest.json": manifest.encode()}, "wip": {}}
+    assert microduck_json("policy", "fetch", "--latest-tag")["revision"] == "v10"
+    assert load_policy("velstand").settings.action_scale == 0.7
+
+
+def test_weights_and_the_files_that_describe_a_policy_come_with_it(hub, gait, tmp_path):
+    path = with_external_weights(write_constant(tmp_path / "export" / "policy.onnx", 0.25))
+    files = {each.name: each.read_bytes() for each in path.parent.iterdir()}
+    files["deployment-execution.json"] = b'{"action_scale": 0.6}'
+    files["policy.settings.yaml"] = b"action_clip: 2"
+    hub.repositories["someone/duck"] = {"policy.onnx": gait}
+    microduck_json("policy", "fetch", "--repo", "someone/duck")
+    hub.repositories["someone/duck"] = files
+    microduck_json("policy", "fetch", "--repo", "someone/duck")
+    policy = load_policy("someone/duck")
+    assert (policy.settings.action_scale, policy.settings.action_clip) == (0.6, 2)
+    assert policy.network.sha256 == load_policy(path).network.sha256
+
+
 def test_a_manifest_cannot_name_a_file_outside_its_repository(hub, gait, tmp_path):
     manifest = json.dumps({"policies": [{"file": "../up.onnx"}]}).encode()
     hub.repositories["someone/duck"] = {"manifest.json": manifest, "../up.onnx": gait}
@@ -154,6 +187,7 @@ def test_a_manifest_cannot_name_a_file_outside_its_repository(hub, gait, tmp_pat
         (["--repo", "nobody/nothing"], 2, "no repository nobody/nothing"),
         (["--repo", "../etc"], 2, "owner/name"),
         (["--revision", "v9"], 2, "no revision 'v9'"),
+        (["--latest-tag"], 2, "no tag that is a version"),
         (["velstnad"], 1, "no such file"),
     ],
 )
