@@ -13,7 +13,7 @@ ARGS ?= $(VIEWER_IF_POSSIBLE)
 # These alone must reach every branch of the guard and the supervisor.
 SAFETY_TESTS := test/core test/policy/safety test/policy/control/test_skills.py
 
-.PHONY: run setup lint test test-nodes test-logic
+.PHONY: mutate run setup lint test test-nodes test-logic
 
 run: $(READY)
 	exec $(BIN)/microduck up --enable --stroll --dashboard $(ARGS)
@@ -39,6 +39,11 @@ test-logic:
 	nice -n 19 $(BIN)/coverage run -m pytest $(SAFETY_TESTS)
 	$(BIN)/coverage report
 	nice -n 19 $(BIN)/python -m pytest $(addprefix --ignore=,$(SAFETY_TESTS) test/bringup)
+
+# Outside CI. It changes the guard and the state machine in small ways, and lists what no test notices.
+mutate: $(READY)
+	$(PIP) -r requirements/mutate.txt
+	$(BIN)/python -m tools.mutate
 
 $(READY): setup.py Makefile $(wildcard requirements/*.txt)
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))' || \

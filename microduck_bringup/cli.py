@@ -15,8 +15,11 @@ from microduck_bringup.commands import (
     policy,
     qualify,
     remote,
+    replay,
     rollout,
+    scenario,
     tune,
+    twin,
     up,
     virtual,
     workshop,
@@ -35,6 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
         tune,
         rollout,
         qualify,
+        scenario,
         policy,
         blackbox,
         workshop,
@@ -43,6 +47,8 @@ def build_parser() -> argparse.ArgumentParser:
         excite,
         fit,
         gap,
+        twin,
+        replay,
     ):
         module.add_commands(commands)
     return parser

@@ -52,11 +52,8 @@ def stop_at_port(
 ) -> Reply:
     """An empty `port` is the profile's. `if_free` leaves a program that has the port alone."""
     from microduck_core.config.profile import load_profile
-    from microduck_drivers.link import PortInUse
-    from microduck_drivers.workshop.bench import relax_port
 
-    profile, remarks, is_shared = load_profile(robot), [], False
-    port = port or profile.bus.port
+    port, remarks, is_shared = port or load_profile(robot).bus.port, [], False
     for pid in () if if_free else holders_of(os.path.realpath(port)):
         who, line = described(pid), stop_line.line_of(pid)
         if line and pid != hung_pid:
@@ -72,17 +69,32 @@ def stop_at_port(
         elif process_facts.is_frozen(pid):
             is_shared = True
             remarks.append(f"{who} is frozen, and can switch it on again when it goes on")
+    if (used := _relax_as_any_robot(robot, port, is_shared)) != robot:
+        remarks.append(f"the profile {robot} did not serve, so {used} was used")
+    return Reply(True, "; ".join(["torque is off", *remarks]))
+
+
+def _relax_as_any_robot(robot: str, port: str, is_shared: bool) -> str:
+    """A profile that is broken, or forgotten in a hurry, must not stand in the way of a stop."""
+    from microduck_core.config.profile import BUILT_IN_ROBOTS, load_profile
+    from microduck_drivers.link import PortInUse
+    from microduck_drivers.workshop.bench import relax_port
+
     # Whatever started a killed driver is after the port too.
-    deadline_s = time.monotonic() + _PATIENCE_S
-    while True:
+    deadline_s, failures = time.monotonic() + _PATIENCE_S, []
+    untried = list(dict.fromkeys([robot, *BUILT_IN_ROBOTS]))
+    while untried:
         try:
-            relax_port(profile, port, is_shared)
+            relax_port(load_profile(untried[0]), port, is_shared)
+            return untried[0]
         except PortInUse:
             if time.monotonic() >= deadline_s:
                 raise
             time.sleep(_POLL_S)
-        else:
-            return Reply(True, "; ".join(["torque is off", *remarks]))
+        except MicroduckError as error:
+            failures.append(error)
+            untried.pop(0)
+    raise failures[0]
 
 
 def domain_id() -> int:

@@ -101,7 +101,7 @@ class Rollout:
             for listener in self.after_tick:
                 listener(sample)
             self._note(tick + 1, is_posing=self._start == "seated" and track.upright_s is None)
-            if self.refusal or track.is_over(self._might_get_up):
+            if self.refusal or (track.outcome != "walked" and track.is_over(self._might_get_up)):
                 break
         vx, vy, wz = duck.supervisor.commands.at(self._now_s)[TWIST].tolist()
         return RolloutResult(

@@ -52,10 +52,11 @@ class Physics:
             *(data.qfrc_constraint, data.qfrc_bias, data.ctrl, model.mj.dof_frictionloss),
         )
         self._outcome = (data.ctrl, table[FRICTION], table[SPEED_BEFORE], table[SPEED_AFTER])
-        self._warnings = data.warning.number
+        self._warnings, self._qpos, self._qvel = data.warning.number, data.qpos, data.qvel
         self.place(model.standing_pose_rad)
         # The first call compiles or loads, which must not fall in a tick.
         servo_step.drive(*self._numbers, 1.0, self.step_s, *copy.deepcopy(self._arrays))
+        self.positions_with_mouth(0.0)
         copy.deepcopy(power).step(*self._outcome, self.step_s)
 
     def place(self, pose_rad: Array) -> None:
@@ -102,15 +103,19 @@ class Physics:
     @property
     def positions_rad(self) -> Array:
         """Output-side angles, which the encoders read."""
-        qpos, model = self.data.qpos, self.model
-        motor: Array = qpos[model.motor_qpos]
-        return motor + qpos[model.play_qpos] if len(model.play_qpos) else motor
+        return self.positions_with_mouth(0.0)[:-1]
 
     @property
     def velocities_rad_s(self) -> Array:
-        qvel, model = self.data.qvel, self.model
-        motor: Array = qvel[model.motor_dofs]
-        return motor + qvel[model.play_dofs] if len(model.play_dofs) else motor
+        return self.velocities_with_mouth(0.0)[:-1]
+
+    def positions_with_mouth(self, mouth_rad: float) -> Array:
+        model = self.model
+        return servo_step.at_outputs(self._qpos, model.motor_qpos, model.play_qpos, mouth_rad)
+
+    def velocities_with_mouth(self, mouth_rad_s: float) -> Array:
+        model = self.model
+        return servo_step.at_outputs(self._qvel, model.motor_dofs, model.play_dofs, mouth_rad_s)
 
     def step(self) -> None:
         data, time_s = self.data, self.data.time
@@ -129,9 +134,8 @@ class Physics:
 
     def _read_hinges(self) -> None:
         data = self.data
-        rows = slice(data.ne, data.ne + data.nf)
         servo_step.read_hinges(
-            self._places, self._table, data.qvel, data.efc_id[rows], data.efc_force[rows]
+            self._places, self._table, self._qvel, data.efc_id, data.efc_force, data.ne, data.nf
         )
 
     def _mix_goals(self, end_s: float) -> None:

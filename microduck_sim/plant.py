@@ -23,6 +23,7 @@ from microduck_sim.sensors import Sensors
 # The mouth, last in every array, has no mass in the body's figures. It simply follows its goal.
 _MOUTH = JOINT_INDEX["mouth"]
 _MOUTH_SPEED_RAD_S = 6.0
+_NO_EFFORT = np.zeros(1)
 MAX_PUSH_M_S = 5.0
 
 
@@ -102,7 +103,7 @@ class SimPlant:
 
     def place_joint(self, index: int, position_rad: float) -> None:
         if index == _MOUTH:
-            self._mouth_rad = position_rad
+            self._mouth_rad = float(position_rad)
         else:
             self.physics.data.qpos[self.physics.model.motor_qpos[index]] = position_rad
 
@@ -132,9 +133,9 @@ class SimPlant:
             self._next_battery_ns = due_ns + NS_PER_S
         return Sample(
             stamp_ns=due_ns,
-            positions_rad=sensors.positions_rad(np.append(physics.positions_rad, self._mouth_rad)),
+            positions_rad=sensors.positions_rad(physics.positions_with_mouth(self._mouth_rad)),
             velocities_rad_s=sensors.velocities_rad_s(),
-            efforts_nm=np.append(physics.data.ctrl, 0.0),
+            efforts_nm=np.concatenate((physics.data.ctrl, _NO_EFFORT)),
             imu=sensors.imu(due_ns, truth.orientation, truth.gyro_rad_s),
             battery_v=self.power.supply_v if battery_is_due else None,
         )
@@ -169,11 +170,14 @@ class SimPlant:
             self.physics.step()
             self._step_mouth()
             self._sensors.record_velocities(
-                np.append(self.physics.velocities_rad_s, self._mouth_speed_rad_s)
+                self.physics.velocities_with_mouth(self._mouth_speed_rad_s)
             )
             self._physics_ns += self._step_ns
 
     def _step_mouth(self) -> None:
+        if self._mouth_rad == self._mouth_goal_rad:
+            self._mouth_speed_rad_s = 0.0
+            return
         step_s = self.physics.step_s
         fastest = _MOUTH_SPEED_RAD_S if self.mouth_powered else 0.0
         wanted = (self._mouth_goal_rad - self._mouth_rad) / step_s

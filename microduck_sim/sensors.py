@@ -10,6 +10,16 @@ from microduck_core.config.profile import Profile
 from microduck_core.plant.types import ImuSample
 from microduck_core.robot.joints import JOINTS, Array
 from microduck_core.robot.rotations import multiply, to_matrix, turn_by
+from microduck_sim.jit import compiled
+
+
+@compiled
+def _counted(exact: Array, draws: Array, noise: float, step: float) -> Array:
+    """With uniform noise, in an encoder's steps. `draws` are from 0 to 1."""
+    counted = np.empty(len(exact))
+    for index in range(len(exact)):
+        counted[index] = np.rint((exact[index] + noise * (2 * draws[index] - 1)) / step) * step
+    return counted
 
 
 class Sensors:
@@ -31,6 +41,7 @@ class Sensors:
         whole_steps, self._older_share = divmod(profile.simulation.velocity_lag_s / step_s, 1)
         self._history_length = int(whole_steps) + 2
         self.forget_motion()
+        _counted(np.zeros(1), np.zeros(1), 0.0, 1.0)  # loads it, which must not fall in a tick
 
     def forget_motion(self) -> None:
         self._history = deque([np.zeros(self._size)] * self._history_length, self._history_length)
@@ -50,11 +61,12 @@ class Sensors:
         return self._read(late, self._noise.velocity_rad_s, self._velocity_step_rad_s)
 
     def imu(self, stamp_ns: int, orientation: Array, gyro_rad_s: Array) -> ImuSample:
-        tilt_error, gyro_error = self._rng.uniform(-1, 1, (2, 3))
+        errors = 2 * self._rng.random(6) - 1
+        tilt_error, gyro_error = errors[:3], errors[3:]
         noisy_orientation = multiply(orientation, self._imu_turn)
         mujoco.mju_quatIntegrate(noisy_orientation, tilt_error, self._noise.tilt_rad)
         noisy_gyro = gyro_rad_s @ self._imu_axes + gyro_error * self._noise.gyro_rad_s
         return ImuSample(stamp_ns, noisy_orientation, noisy_gyro)
 
     def _read(self, exact: Array, noise: float, step: float) -> Array:
-        return np.rint((exact + self._rng.uniform(-noise, noise, len(exact))) / step) * step
+        return _counted(exact, self._rng.random(len(exact)), float(noise), float(step))

@@ -10,6 +10,7 @@ from microduck_sim.actuator import Actuator
 from microduck_sim.jit import compiled as compiled
 
 Numbers = tuple[float, ...]
+Indices = NDArray[np.intp]
 # Rows of the table that holds a value for each servo.
 ROWS = GOAL, SLEWED, GAIN, JAM, FRICTION, SPEED_BEFORE, SPEED_AFTER, MAX_DUTY = range(8)
 
@@ -52,7 +53,7 @@ def drive(
     friction: Numbers,
     supply_v: float,
     step_s: float,
-    places: NDArray[np.intp],
+    places: Indices,
     table: Array,
     powered: NDArray[np.bool_],
     qpos: Array,
@@ -81,15 +82,30 @@ def drive(
 
 @compiled
 def read_hinges(
-    places: NDArray[np.intp], table: Array, qvel: Array, dofs: NDArray[np.int32], torques_nm: Array
+    places: Indices,
+    table: Array,
+    qvel: Array,
+    dofs: NDArray[np.int32],
+    torques_nm: Array,
+    first: int,
+    count: int,
 ) -> None:
-    """After a step. The last two are the solver's rows for dry friction, the hinges' first."""
+    """After a step. `count` of the solver's rows, from `first`, are those of dry friction."""
     for servo in range(table.shape[1]):
         table[SPEED_AFTER, servo], table[FRICTION, servo] = qvel[places[1, servo]], 0.0
-        for row in range(len(dofs)):
+        for row in range(first, first + count):
             if dofs[row] == places[1, servo]:
                 table[FRICTION, servo] = torques_nm[row]
                 break
+
+
+@compiled
+def at_outputs(values: Array, motors: Indices, plays: Indices, mouth: float) -> Array:
+    """Each servo's angle or speed beyond its backlash, and then the mouth's."""
+    outputs = np.full(len(motors) + 1, mouth)
+    for servo in range(len(motors)):
+        outputs[servo] = values[motors[servo]] + (values[plays[servo]] if len(plays) else 0.0)
+    return outputs
 
 
 @compiled

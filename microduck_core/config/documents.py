@@ -84,6 +84,7 @@ def _load_yaml(content: str | bytes) -> Any:
     """A first pass builds nothing, and stops at whatever would be costly to build."""
     values = depth = 0
     for event in yaml.parse(content, _Loader):
+        assert event.start_mark is not None
         line = f"line {event.start_mark.line + 1}"
         values += isinstance(event, yaml.NodeEvent)
         depth += isinstance(event, yaml.CollectionStartEvent)

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import Float64, Float64MultiArray, String
+from std_msgs.msg import Float64, Float64MultiArray
 from std_srvs.srv import SetBool
 
 from microduck_core.blackbox import plant_side
-from microduck_core.config.snapshot import plant_settings_text
 from microduck_core.plant.loop import PlantLoop
 from microduck_core.plant.types import NS_PER_S, Reply, Sample, Targets
 from microduck_core.ros import cdr, fault_report, messages, names
 from microduck_core.ros.diagnostics import PlantDiagnostics, diagnostics_message
 from microduck_core.ros.runtime import Runtime
 from microduck_core.ros.state_publisher import StatePublisher
+from microduck_core.ros.trim_parameter import TrimParameter
 from microduck_core.system.paths import duck_key
 from microduck_core.system.stop_line import StopLine
 
@@ -51,8 +51,6 @@ class PlantInterface:
         self._targets = node.create_publisher(JointState, names.JOINT_TARGETS, names.PUBLISH)
         self._status = node.create_publisher(DiagnosticStatus, names.PLANT_STATUS, names.LATCHED)
         self._diagnostics = node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, names.PUBLISH)
-        self._settings = node.create_publisher(String, names.PLANT_SETTINGS, names.LATCHED)
-        self._settings.publish(String(data=plant_settings_text(loop.profile, backend)))
         self._state_publisher = StatePublisher(node)
         self._reporter = PlantDiagnostics(loop, node.get_namespace(), backend, now_ns())
         node.create_subscription(
@@ -79,6 +77,7 @@ class PlantInterface:
         self._recorder = plant_side.PlantRecorder(
             loop, duck_key(node.get_namespace()), backend, runtime.log.warning
         )
+        TrimParameter(runtime, loop, backend, self._recorder.event)
         self._publish_status()
 
     def __enter__(self) -> "PlantInterface":

@@ -38,6 +38,15 @@ WORDS = {
     "mouth": Words("beak closed", "open the beak"),
 }
 
+_OPPOSITES = (("left", "right"), ("forwards", "backwards"), ("up", "down"), ("open", "close"))
+_OPPOSITE = {one: other for pair in _OPPOSITES for one, other in (pair, pair[::-1])}
+
+
+def motion_words(joint: str, way: int) -> str:
+    """What a turn in the joint's positive way (1) or its negative way (-1) looks like."""
+    words = WORDS[joint].positive.split()
+    return " ".join(word if way > 0 else _OPPOSITE.get(word, word) for word in words)
+
 
 class Stroke(NamedTuple):
     start_count: int  # within one turn
@@ -61,4 +70,4 @@ def watch_stroke(servos: Servos, guide: Guide, joint: str) -> Stroke:
         if most_deg >= _LEAST_MOVE_DEG:
             problem += f", but {servos.named([other_id])} did"
         guide.say(f"{problem}.")
-    raise MicroduckError(f"{problem}. Check the ids under joints in the profile.")
+    raise MicroduckError(f"{problem}. Correct the ids under joints in the profile.")

@@ -6,11 +6,11 @@ import numpy as np
 
 from microduck_core.config.documents import Document
 from microduck_core.errors import MicroduckError
-from microduck_core.robot.description import load_body
-from microduck_core.robot.joints import Array
+from microduck_core.robot.joints import JOINT_INDEX, Array
 from microduck_core.robot.rotations import from_matrix
 from microduck_drivers.imu.reading import Chip
 from microduck_drivers.servos import Servos
+from microduck_drivers.travel import lost_travel_deg
 from microduck_drivers.workshop.bench import Guide, StillImu, read_still_imu
 from microduck_drivers.workshop.by_hand import TRIES, watch_stroke
 
@@ -19,18 +19,26 @@ _TIP_DEG = (25, 135)
 
 
 def calibrate_joint(servos: Servos, guide: Guide, joint: str) -> Document:
-    turn = servos.profile.servo.counts_per_turn
+    profile, index = servos.profile, JOINT_INDEX[joint]
+    turn = profile.servo.counts_per_turn
+    offset = servos.registers.read(servos.ids[index], servos.table.offset)
+    if abs(offset) > profile.servo.facts.max_offset:
+        raise MicroduckError(
+            f"{joint} has a stored offset of {offset}, which is more than it can use. "
+            f"Run `microduck setup-servo {joint} --replace-offset`."
+        )
     zero, sign = watch_stroke(servos, guide, joint)
     if joint == "mouth":
         zero = round(zero - sign * _CLOSED_MOUTH_DEG * turn / 360) % turn
-    ranges_deg = {link.hinge.name: link.hinge.range_deg for link in load_body().links if link.hinge}
-    ends = [zero + sign * end_deg * turn / 360 for end_deg in ranges_deg.get(joint, (-5, 30))]
-    if not 0 <= min(ends) <= max(ends) < turn:
+    if lost_deg := round(lost_travel_deg(joint, sign, zero, turn)):
         guide.say(
             f"warning: {joint} has its zero at count {zero}, so the servo's one turn ends inside "
-            f"the joint's range. Refit its horn with zero nearer {turn // 2}."
+            f"the joint's range, and {lost_deg} degrees are lost. Refit its horn with zero nearer "
+            f"{turn // 2}, and calibrate it again."
         )
-    return {"sign": sign, "zero": zero}
+    # The zero holds only under the offset that it was measured with.
+    stored = {} if offset == profile.joints[index].offset else {"offset": offset}
+    return {"sign": sign, "zero": zero, **stored}
 
 
 def calibrate_imu(servos: Servos, chip: Chip | None, guide: Guide) -> Document:

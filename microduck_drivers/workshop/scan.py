@@ -8,9 +8,8 @@ from serial.tools import list_ports
 
 from microduck_drivers.link import BusLink, LinkError
 from microduck_drivers.registers import Registers
-from microduck_drivers.tables import TABLES
+from microduck_drivers.tables import FAMILIES, TABLES
 
-_FAMILIES = {"dynamixel": TABLES["xl330"], "feetech": TABLES["hd1910"]}
 _MODELS = {table.model_number: name for name, table in TABLES.items()}
 
 
@@ -32,7 +31,8 @@ def candidate_ports(usual_port: str) -> list[str]:
 
 def scan(link: BusLink, bauds: Sequence[int] = ()) -> Iterator[Device]:
     """It only reads. With no `bauds`, it tries all that each family supports."""
-    for protocol, table in _FAMILIES.items():
+    for protocol, family in FAMILIES.items():
+        table = next(iter(family.tables.values()))
         for baud in bauds or sorted(table.baud_codes, key=lambda baud: baud != 1_000_000):
             try:
                 link.set_baud(baud)
@@ -40,7 +40,7 @@ def scan(link: BusLink, bauds: Sequence[int] = ()) -> Iterator[Device]:
                 if bauds or not link.is_open:
                     raise
                 continue  # not every adapter has every rate
-            for device_id, number in Registers(link, protocol == "feetech").scan().items():
+            for device_id, number in Registers(link, family=family).scan().items():
                 yield Device(
                     link.port, protocol, baud, device_id, number, _MODELS.get(number, "unknown")
                 )

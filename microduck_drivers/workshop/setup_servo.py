@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from microduck_core.errors import InputError, MicroduckError
+from microduck_core.errors import MicroduckError
 from microduck_core.robot.joints import JOINT_INDEX
 from microduck_drivers import eeprom
 from microduck_drivers.eeprom import Difference
@@ -19,6 +19,13 @@ class Plan(NamedTuple):
     id: int  # the servo's present one
     baud: int
     changes: list[Difference]
+    adopted_offset: int | None = None  # it stays in the servo, and belongs in the profile
+
+
+def is_owners_offset(servos: Servos, difference: Difference) -> bool:
+    """Where builds differ, a stored offset is a calibration, and may be its only copy."""
+    is_offset = difference.register == servos.table.offset and difference.old != 0
+    return is_offset and servos.profile.servo.facts.needs_calibration
 
 
 def answers(servos: Servos, device_id: int) -> bool:
@@ -51,15 +58,12 @@ def find_stranger(servos: Servos, device_id: int = FACTORY_ID) -> int | None:
     return None
 
 
-def plan_setup(servos: Servos, joint: str, from_id: int | None = None) -> Plan:
-    """It only reads."""
+def plan_setup(
+    servos: Servos, joint: str, from_id: int | None = None, replace_offset: bool = False
+) -> Plan:
+    """It only reads. `replace_offset` writes the profile's offset over an owner's."""
     profile, table, link = servos.profile, servos.table, servos.link
     wanted_id, wanted_baud = servos.ids[JOINT_INDEX[joint]], profile.bus.baud
-    if wanted_baud not in table.baud_codes:
-        raise InputError(
-            f"an {profile.servo.model} cannot run at {wanted_baud} baud. "
-            f"Set bus.baud to one of {sorted(table.baud_codes)}."
-        )
     found_id, baud = wanted_id, wanted_baud
     if not answers(servos, wanted_id):
         found_id = FACTORY_ID if from_id is None else from_id
@@ -77,6 +81,9 @@ def plan_setup(servos: Servos, joint: str, from_id: int | None = None) -> Plan:
         if wrong := eeprom.wrong_model(servos.registers, profile, found_id):
             raise MicroduckError(f"{wrong}.")
         changes = eeprom.differences(servos.registers, profile, joint, found_id)
+        kept = [each for each in changes if is_owners_offset(servos, each) and not replace_offset]
+        changes = [each for each in changes if each not in kept]
+        changes += eeprom.leftovers(servos.registers, profile, found_id)
         if found_id != wanted_id:
             changes.append(Difference("id", table.id, found_id, wanted_id))
         if baud != wanted_baud:
@@ -85,7 +92,7 @@ def plan_setup(servos: Servos, joint: str, from_id: int | None = None) -> Plan:
             require_torque_off(servos, [found_id])
     finally:
         link.set_baud(wanted_baud)
-    return Plan(joint, found_id, baud, changes)
+    return Plan(joint, found_id, baud, changes, kept[0].old if kept else None)
 
 
 def carry_out(servos: Servos, plan: Plan) -> None:

@@ -41,7 +41,7 @@ class Run:
 
     @property
     def times_s(self) -> Array:
-        return np.arange(len(self.positions_rad)) * TICK_S
+        return np.arange(len(self.positions_rad), dtype=float) * TICK_S
 
     @cached_property
     def rolls_and_pitches_deg(self) -> Array:

@@ -46,6 +46,7 @@ class SkillRunner:
             for move in (*skills.moves.values(), *filter(None, [skills.seat]))
         }
         self._compensates, self._gain_shares = True, [1.0]  # the first is in force
+        self._change: GaitChange | None = None
         self._adopt(gait, compensation)
         self.controller = self._gait  # the one that drove last
         self.reset()
@@ -67,7 +68,7 @@ class SkillRunner:
         self._gait.take_over(self.controller)  # for what it knows of the battery
         self._gait.reset()
         self.controller = self._gait
-        self._change: GaitChange | None = None
+        self._change = None
         self.is_seated = False  # from when it starts to sit until it starts to rise
         del self._gain_shares[:-1]
         self.stiffness = self._gain_shares[0]

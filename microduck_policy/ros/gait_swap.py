@@ -1,5 +1,6 @@
 """Loading another gait beside the running one, and saying which policies are in force."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -8,22 +9,33 @@ from std_msgs.msg import Float64MultiArray, String
 
 from microduck_core.config.snapshot import settings_text
 from microduck_core.errors import MicroduckError
-from microduck_core.plant.types import Reply
+from microduck_core.plant.types import Reply, State
 from microduck_core.ros import messages, names
 from microduck_core.ros.runtime import Runtime
+from microduck_policy.control.tuning import Tuning
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.loading.policy import Policy
 from microduck_policy.safety.supervisor import Supervisor
 
 Gait = tuple[Policy, Compensation | None]
+# The tick waits this long for a busy thread each time that it needs Python's lock. Usually 5 ms.
+_SWITCH_INTERVAL_S = 0.0002
 
 
 class GaitSwap:
     """A thread reads and checks the file, so that the tick only has to switch over."""
 
     def __init__(
-        self, runtime: Runtime, supervisor: Supervisor, load: Callable[[str], Gait]
+        self,
+        runtime: Runtime,
+        supervisor: Supervisor,
+        load: Callable[[str], Gait],
+        tuning: Tuning | None = None,
     ) -> None:
+        self.on_swap: Callable[[], None] = lambda: None
+        self._tuning = tuning
+        # The old gait is kept until it has handed over, so that it is freed between ticks.
+        self._handing_over: tuple[str, Reply, Policy] | None = None
         self._log, self._supervisor, self._load = runtime.log, supervisor, load
         self._worker = ThreadPoolExecutor(1, "loader")
         self._loading: tuple[str, Future[Gait]] | None = None
@@ -34,27 +46,68 @@ class GaitSwap:
         )
         self._results = node.create_publisher(DiagnosticStatus, names.LOAD_RESULT, names.PUBLISH)
         node.create_subscription(String, names.LOAD_POLICY, self._on_request, names.PUBLISH)
-        self._announce()
+        self._say_loaded()
 
     def finish_loading(self) -> None:
         """Call between ticks."""
-        if self._loading is None or not self._loading[1].done():
-            return
-        (name, loaded), self._loading = self._loading, None
+        if self._loading is not None and self._loading[1].done():
+            (name, loaded), self._loading = self._loading, None
+            self._begin_handover(name, loaded)
+        if self._handing_over is not None and not (
+            self._supervisor.skill_runner.is_changing_gait
+            and self._supervisor.state is State.RUNNING
+        ):
+            (name, reply, _), self._handing_over = self._handing_over, None
+            self._say_loaded()
+            self._answer(name, reply)
+
+    def announce(self) -> None:
+        """Publish the settings in force."""
+        skill_runner, tuning = self._supervisor.skill_runner, self._tuning
+        gait, made_up = skill_runner.gait, skill_runner.compensation
+        self._delay_range.publish(messages.delay_range_to_message(self._supervisor.delay_range))
+        text = settings_text(
+            tuning.origins if tuning else gait.origins,
+            policy=gait.name,
+            path=str(gait.path),
+            sha256=gait.network.sha256,
+            compensation=made_up is not None,
+            predictor=bool(made_up and made_up.predictor),
+            skills=skill_runner.skills.names,
+            named_by=str(gait.named_by or gait.from_set or gait.path),
+            tuned=tuning.changes if tuning else {},
+        )
+        self._settings.publish(String(data=text))
+
+    def _begin_handover(self, name: str, loaded: Future[Gait]) -> None:
+        old = self._supervisor.skill_runner.gait
+        tuned = self._tuning.of_the_gait if self._tuning else []
         try:
             reply = self._supervisor.swap_gait(*loaded.result())
         except Exception as error:  # whatever a file does, the old gait must go on
             known = isinstance(error, MicroduckError)
             reply = Reply(False, str(error) if known else f"{name} cannot be loaded: {error!r}")
         if reply.success:
-            self._announce()
-        self._answer(name, reply)
+            if tuned:
+                reply = Reply(True, f"{reply.message}, without the tuned {', '.join(tuned)}")
+            self._handing_over = name, reply, old
+            self.on_swap()
+        else:
+            self._answer(name, reply)
 
     def _on_request(self, message: String) -> None:
-        if self._loading is None:
-            self._loading = message.data, self._worker.submit(self._load, message.data)
+        if self._loading is None and self._handing_over is None:
+            self._loading = message.data, self._worker.submit(self._load_politely, message.data)
         else:
             self._answer(message.data, Reply(False, "another policy is being loaded; ask again"))
+
+    def _load_politely(self, name: str) -> Gait:
+        usual_s = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        try:
+            return self._load(name)
+        finally:
+            sys.setswitchinterval(usual_s)
 
     def _answer(self, name: str, reply: Reply) -> None:
         level = DiagnosticStatus.OK if reply.success else DiagnosticStatus.ERROR
@@ -62,18 +115,7 @@ class GaitSwap:
         if not reply.success:
             self._log.warning(f"{self._supervisor.skill_runner.gait.name} goes on: {reply.message}")
 
-    def _announce(self) -> None:
-        skill_runner = self._supervisor.skill_runner
-        gait, made_up = skill_runner.gait, skill_runner.compensation
-        self._delay_range.publish(messages.delay_range_to_message(self._supervisor.delay_range))
-        text = settings_text(
-            gait.origins,
-            policy=gait.name,
-            path=str(gait.path),
-            sha256=gait.network.sha256,
-            compensation=made_up is not None,
-            predictor=bool(made_up and made_up.predictor),
-            skills=skill_runner.skills.names,
-        )
-        self._settings.publish(String(data=text))
+    def _say_loaded(self) -> None:
+        self.announce()
+        gait = self._supervisor.skill_runner.gait
         self._log.info(f"loaded {gait.name} ({gait.network.observation_size} inputs)")

@@ -14,7 +14,6 @@ from std_srvs.srv import SetBool
 
 from microduck_core.config.layers import describe
 from microduck_core.config.profile import Profile
-from microduck_core.errors import InputError
 from microduck_core.plant.types import NS_PER_S, ImuSample, PlantStatus, Reply, Sample, State
 from microduck_core.robot.joints import TICK_S
 from microduck_core.ros import cdr, fault_report, messages, names
@@ -23,12 +22,13 @@ from microduck_core.ros.runtime import Runtime
 from microduck_core.system.paths import duck_key
 from microduck_core.system.realtime import POLICY_PRIORITY
 from microduck_policy import recording
-from microduck_policy.control.skills import Skills, load_skills
-from microduck_policy.delay.compensation import compensation_for
-from microduck_policy.loading.policy import load_policy, walk_of_set
+from microduck_policy.control.skills import skills_for
+from microduck_policy.control.tuning import Tuning
 from microduck_policy.loading.store import BUNDLED_NAME
 from microduck_policy.ros.command_subscribers import CommandSubscribers
-from microduck_policy.ros.gait_swap import Gait, GaitSwap
+from microduck_policy.ros.gait_loader import GaitLoader
+from microduck_policy.ros.gait_swap import GaitSwap
+from microduck_policy.ros.tuning_parameters import offer_tuning
 from microduck_policy.safety.pause import PauseWatch
 from microduck_policy.safety.supervisor import Supervisor
 
@@ -44,14 +44,14 @@ def run(runtime: Runtime) -> None:
     any_policy = runtime.parameter("any_policy", False, "run an unsuited policy on hardware")
     recover = runtime.parameter("recover", False, "get up after a fall on hardware too")
     predictor = runtime.parameter("predictor", "", "a predictor's file, if not the cached one")
-    load = _loader(runtime, profile)
-    policy, compensation = load(name, Path(predictor) if predictor else None)
+    loader = GaitLoader(runtime, profile)
+    policy, compensation = loader.first(name, Path(predictor) if predictor else None)
     if runtime.node.get_parameter("show_settings").value:
         runtime.log.info(f"policy {policy.name}:\n{describe(policy.origins)}")
-    skill_set = skill_set or (name if walk_of_set(name) else "")
-    skills = load_skills(skill_set) if skill_set else Skills()
+    skills = skills_for(policy, skill_set)
     for text in skills.left_out:
         runtime.log.warning(text)
+    loader.say_notes(*skills.policies)
     supervisor = Supervisor(
         policy, profile, compensation, any_policy=any_policy, skills=skills, recover=recover
     )
@@ -60,24 +60,10 @@ def run(runtime: Runtime) -> None:
         runtime.sole_role("policy"),
         recording.PolicyRecorder(supervisor, policy, duck, runtime.log.warning) as recorder,
     ):
-        swap = GaitSwap(runtime, supervisor, lambda other: load(other, None))
+        tuning = Tuning(supervisor.skill_runner, profile)
+        swap = GaitSwap(runtime, supervisor, loader.another, tuning)
+        offer_tuning(runtime, tuning, swap, recorder.event)
         PolicyNode(runtime, supervisor, recorder, swap, profile, enable).spin()
-
-
-def _loader(runtime: Runtime, profile: Profile) -> Callable[[str, Path | None], Gait]:
-    switch = runtime.parameter("compensation", "on", "make up for delay: on or off")
-    mjcf = runtime.parameter("mjcf", "", "the model that the cached predictor was prepared on")
-    if switch not in ("on", "off"):
-        raise InputError(f"compensation is '{switch}'. Give 'on' or 'off', in quotes.")
-
-    def load(name: str, predictor: Path | None) -> Gait:
-        policy, model = load_policy(name), Path(mjcf) if mjcf else None
-        policy.require_gait()
-        if switch == "off":
-            return policy, None
-        return policy, compensation_for(policy, profile, model, predictor, runtime.log.warning)
-
-    return load
 
 
 class PolicyNode:
@@ -177,7 +163,11 @@ class PolicyNode:
             self._recorder.note_state(text)
             if supervisor.state in (State.FAULT, State.LIMP):
                 log.error(text)
-            elif supervisor.stopping_for or supervisor.explanation != supervisor.reason:
+            elif (
+                supervisor.state in (State.RECOVERING, State.HELD)  # it ignores commands meanwhile
+                or supervisor.stopping_for
+                or supervisor.explanation != supervisor.reason
+            ):
                 log.warning(text)
             else:
                 log.info(text)
@@ -244,10 +234,11 @@ class PolicyNode:
             self._supervisor.compensation,
             status.delay and status.delay.median_s,
         )
-        policy = self._supervisor.skill_runner.gait
+        policy, mjcf = self._supervisor.skill_runner.gait, self._runtime.node.get_parameter("mjcf")
+        model = Path(mjcf.value) if mjcf.value else None
         if compensation is None:
-            return policy.mismatches(self._profile, delay_s)
+            return policy.mismatches(self._profile, delay_s, model)
         if compensation.predictor or (delay_s or 0) <= compensation.delay_range.high_s:
-            return policy.mismatches(self._profile)
+            return policy.mismatches(self._profile, None, model)
         remedy = "run `microduck policy prepare` to make up for it"
-        return [*policy.mismatches(self._profile, delay_s), remedy]
+        return [*policy.mismatches(self._profile, delay_s, model), remedy]

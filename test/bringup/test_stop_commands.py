@@ -16,7 +16,7 @@ from std_srvs.srv import SetBool
 
 from microduck_bringup.client import DuckClient
 from microduck_bringup.status import status_lines, status_report
-from microduck_bringup.stops import stop_if_frozen
+from microduck_bringup.stops import stop_at_port, stop_if_frozen
 from microduck_core.config.profile import load_profile
 from microduck_core.plant.types import PlantStatus
 from microduck_core.ros.messages import status_to_message
@@ -93,6 +93,10 @@ def test_a_frozen_driver_is_stopped_and_stays_stopped_and_a_hung_one_is_killed(
     os.waitpid(driver.pid, 0)
     assert process.wait(60) == 1
     assert torques("hd1910", port) == {0}
+    for wrong in ("official", "lost.yaml"):
+        assert torques("hd1910", port, switch_on=True) == {1}
+        assert stop_at_port("relax", wrong, port).message.endswith("so hd1910 was used")
+        assert torques("hd1910", port) == {0}
 
 
 def test_a_port_is_shared_only_with_a_frozen_program_and_a_silent_servo_is_named(

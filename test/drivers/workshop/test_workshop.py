@@ -17,22 +17,8 @@ from microduck_drivers.workshop.scan import scan
 from microduck_drivers.workshop.setup_servo import carry_out, plan_setup
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.model import build_model
-from microduck_sim.virtual.faults import inject
-from support.hands import act_on
+from support.hands import Hands, act_on
 from support.rig import FAMILIES, bench, profile_of
-
-
-class Hands:
-    def __init__(self, servos, act=act_on):
-        self.link, self.act, self.said = servos.link, act, []
-
-    def say(self, text):
-        self.said.append(text)
-
-    def ask(self, text):
-        inject(self.link.robot, self.act(text))
-        self.link.sleep(0.05)
-        return ""
 
 
 def examine(servos):
@@ -179,7 +165,7 @@ def test_the_doctor_finds_a_healthy_robot_healthy_and_writes_nothing(robot):
         ("official", "factory left_knee", "run `microduck setup-servo left_knee`"),
         ("official", "register left_knee 7 22", "share id 22"),
         ("hd1910", "register left_knee 5 22", "share id 22"),
-        ("official", "register mouth 9 250", "adds 500 us to every reply. Run `microduck setup"),
+        ("official", "register mouth 9 250", "of mouth, return delay is 250, not 0, which "),
         ("hd1910", "register left_knee 50 200", "left_knee (id 23) has gains P 200"),
         ("official", "hold 0 8.5", "a tilt of 8."),
         ("official", "voltage 6.5", "The battery is low"),
