@@ -17,7 +17,7 @@ setup(
     license_files=["LICENSE", "NOTICE"],
     python_requires=">=3.11",
     packages=find_packages(include=["microduck_*"]),
-    package_data={"": ["py.typed", "data/*.*", "data/robots/*.yaml"]},
+    package_data={"": ["py.typed", "data/*.*", "data/robots/*.yaml", "data/starter/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -39,7 +39,7 @@ setup(
         ],
         "hub": ["huggingface_hub>=1.0"],
         "video": ["imageio-ffmpeg>=0.5"],
-        "train": ["onnx>=1.16", "torch>=2.4"],
+        "train": ["matplotlib>=3.6", "onnx>=1.16", "torch>=2.4", *SIM],
         # Third-party builds, for x86_64 machines with no ROS. Never install them over a real one.
         "ros-wheels": [
             "ros-jazzy-rclpy[fastrtps]==7.1.6",

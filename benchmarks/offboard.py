@@ -8,11 +8,14 @@ import json
 import math
 import os
 import socket
+import subprocess
 import sys
+import time
 from typing import Any
 
-from benchmarks.slow_link import second_host
-from benchmarks.stack import stack
+from benchmarks.slow_link import Weather, second_host
+from benchmarks.stack import MICRODUCK, stack
+from microduck_bringup.robot import RobotArguments
 from microduck_core.errors import MicroduckError, exit_status_of
 
 
@@ -24,17 +27,20 @@ def walk(laptop: list[str], compensation: str, arguments: argparse.Namespace) ->
         second = duck.up("--side", "plant", *robot, inside=laptop)
         duck.seconds_until(lambda: second.said("already running") or second.said("simulating"))
         second.close()
-        duck.up(
-            "--side", "policy", "--enable", "--compensation", compensation, *robot, inside=laptop
-        )
+        if arguments.doctor:
+            where = ("--network", "--namespace", duck.client.runtime.node.get_namespace())
+            subprocess.run([*laptop, *MICRODUCK, "doctor", "--link=10", *where], check=False)
+        policy = ("--policy", arguments.policy, "--compensation", compensation)
+        duck.up("--side", "policy", "--enable", *policy, *robot, inside=laptop)
         duck.seconds_until(lambda: duck.state.startswith("running"))
-        plant, start_m = duck.client.plant, duck.position_m
+        plant, start_m, started_s = duck.client.plant, duck.position_m, time.monotonic()
         walked = duck.walk(0.2, arguments.seconds)
         plant = duck.client.plant if walked else plant  # a fault clears the figures
         figures = plant.delay if plant else None
         return {
             "compensation": compensation,
             "walked": walked,
+            "seconds": round(time.monotonic() - started_s),
             "distance_m": round(math.dist(start_m, duck.position_m), 2),
             "delay_ms": figures and [round(each * 1000, 1) for each in figures],
             "state": duck.state,
@@ -49,8 +55,11 @@ def measure(arguments: argparse.Namespace) -> int:
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise MicroduckError("this is no empty network namespace. Leave out --isolated.")
     os.environ.pop("ROS_AUTOMATIC_DISCOVERY_RANGE", None)  # it would overrule --network
-    with second_host(arguments.delay_ms / 1000, arguments.jitter_ms / 1000) as laptop:
-        for compensation in ("off", "on"):
+    weather = Weather(arguments.loss, arguments.gap_ms / 1000)
+    with second_host(arguments.delay_ms / 1000, arguments.jitter_ms / 1000, weather) as laptop:
+        if arguments.clock_offset_s:
+            laptop = [*laptop, "unshare", "--time", f"--monotonic={arguments.clock_offset_s}", "--"]
+        for compensation in arguments.compensation:
             print(json.dumps(walk(laptop, compensation, arguments)), flush=True)
     return 0
 
@@ -59,6 +68,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--delay-ms", type=float, default=45, help="each way")
     parser.add_argument("--jitter-ms", type=float, default=5, help="each way")
+    parser.add_argument("--loss", type=float, default=0, help="the share lost, in bursts")
+    parser.add_argument("--gap-ms", type=float, default=0, help="every 3 s")
+    parser.add_argument("--clock-offset-s", type=int, default=0, help="of the policy's host")
+    parser.add_argument("--compensation", nargs="+", choices=("off", "on"), default=["off", "on"])
+    parser.add_argument("--policy", default=RobotArguments.policy)
+    parser.add_argument("--doctor", action="store_true", help="let it measure the link first")
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--robot", default="official")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)

@@ -32,9 +32,9 @@ NODE_MODULES = {
     "robotd_server": "microduck_bringup.robotd.server_node",
     "robotd_client": "microduck_bringup.robotd.client_node",
 }
-_OF_OUR_POLICY = ("policy", "skills", "any_policy", "compensation", "predictor", "side")
+_OF_OUR_POLICY = ("policy", "skills", "any_policy", "recover", "compensation", "predictor", "side")
 _HAS_NO_USE_FOR = {
-    ("side", "plant"): ("enable", "stroll", "any_policy", "predictor", "skills"),
+    ("side", "plant"): ("enable", "stroll", "any_policy", "recover", "predictor", "skills"),
     ("side", "policy"): ("viewer", "mjcf", "port", "read_only"),
     ("backend", "sim"): ("port", "read_only"),
     ("backend", "virtual"): ("lockstep", "use_sim_time"),
@@ -63,6 +63,7 @@ class RobotArguments:
     port: str = _argument("", "the servo bus, where a virtual one appears, or robotd's socket")
     read_only: bool = _argument(False, "run the sensors and the policy, and write nothing")
     any_policy: bool = _argument(False, "on hardware, enable a policy that was not made for it")
+    recover: bool = _argument(False, "on hardware, let the duck get up after a fall")
     compensation: str = _argument("on", "make up for too little or too much delay", "on", "off")
     predictor: str = _argument("", "a delay predictor's file, if not the cached one")
     side: str = _argument("both", "which nodes to start", "both", "plant", "policy")
@@ -123,12 +124,13 @@ def nodes_for(
         return line
 
     nodes, simulated = [], ("robot", "mjcf", "seed", "viewer")
+    offboard = arguments.side == "plant"
     if arguments.backend == "robotd":
         client = words("robot", "port", "enable", "read_only", "show_settings")
         nodes.append(NodeSpec("robotd_client", client))
     elif arguments.side != "policy" and arguments.backend == "sim":
         paced = arguments.use_sim_time and not arguments.lockstep
-        sim = words(*simulated, "lockstep", "show_settings", use_sim_time=paced)
+        sim = words(*simulated, "lockstep", "show_settings", use_sim_time=paced, offboard=offboard)
         nodes.append(NodeSpec("sim", sim))
     elif arguments.side != "policy":
         port, device, is_virtual = arguments.port, "", arguments.backend == "virtual"
@@ -136,7 +138,9 @@ def nodes_for(
             port = port or str(virtual_link(arguments.namespace))
             device = f"{port}.imu"
             nodes.append(NodeSpec("virtual", words(*simulated, link=port)))
-        driver = words("robot", "read_only", "show_settings", port=port, virtual=is_virtual)
+        driver = words(
+            "robot", "read_only", "show_settings", port=port, virtual=is_virtual, offboard=offboard
+        )
         relax = (
             () if arguments.read_only else ("relax", f"--robot={arguments.robot}", f"--port={port}")
         )
@@ -144,7 +148,7 @@ def nodes_for(
         nodes.append(NodeSpec("imu", words("robot", device=device), essential=False))
     if arguments.side != "plant" and arguments.backend != "robotd":
         parameters: tuple[str, ...] = ("robot", "policy", "enable", "any_policy", "show_settings")
-        parameters += ("compensation", "predictor", "mjcf", "skills")
+        parameters += ("compensation", "predictor", "mjcf", "skills", "recover")
         nodes.append(NodeSpec("policy", words(*parameters, use_sim_time=on_clock, **more)))
     elif more:
         raise InputError(

@@ -17,6 +17,7 @@ from microduck_drivers.imu.node import imu_diagnostic
 from microduck_drivers.link import SerialLink
 from microduck_drivers.plant import BusPlant
 from microduck_drivers.port_facts import is_pseudo_terminal
+from microduck_drivers.robotd_check import refuse_beside_robotd
 
 _EMULATOR_WAIT_S = 60
 
@@ -28,6 +29,8 @@ def run(runtime: Runtime) -> None:
     read_only = runtime.parameter("read_only", False, "write nothing to the servos")
     if is_virtual:
         _await_emulator(runtime, port)
+    else:
+        refuse_beside_robotd()
     if runtime.stop:
         return
     now_ns = wall_clock()

@@ -31,7 +31,7 @@ class SimLoop(PlantLoop):
 
     def submit(self, command: Command, now_ns: int) -> None:
         self.received_ns = command.stamp_ns
-        if command.stamp_ns < self._withheld_until_ns:
+        if self.is_withheld(command.stamp_ns):
             return
         jitter_s = self._jitter_s and self._rng.uniform(-self._jitter_s, self._jitter_s)
         way_ns = round((self.delay_s + jitter_s - self.plant.servo_delay_s) * NS_PER_S)

@@ -46,3 +46,14 @@ jobs:
           venv/bin/python -m colcon build
           source install/setup.bash
           venv/bin/python -m colcon test --event-handlers console_direct+ --return-code-on-test-failure
+
+  # The robot's own packages on its own architecture. These tests need no ROS.
+  arm:
+    runs-on: ubuntu-24.04-arm
+    steps:
+      - uses: actions/checkout@v4
+      - run: python3 -m venv venv && venv/bin/pip install '.[hardware,record,sim,test]'
+      - run: venv/bin/pip install --no-deps -r requirements/reference.txt
+      - run: venv/bin/python -m pytest test/core test/drivers test/policy --ignore test/core/ros
+      - run: docker build --tag microduck --file board/Containerfile .
+      - run: docker run --rm microduck policy info

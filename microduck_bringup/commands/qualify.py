@@ -36,11 +36,31 @@ def add_commands(commands: Commands) -> None:
     add("--seed", type=whole_within(0, 2**32), default=0, help="the same seed, the same result")
 
 
-def _qualify(arguments: argparse.Namespace) -> int:
+def qualified(
+    names: Sequence[str],
+    robot: str,
+    mjcf: Path | None = None,
+    compensates: bool = True,
+    scenarios: Sequence[tuple[Path, "Scenario"]] = (),
+    seed: int = 0,
+) -> list["Findings"]:
     from microduck_bringup.qualify.candidate import Candidate
     from microduck_bringup.qualify.run import qualify
     from microduck_bringup.qualify.workers import on_every_core
     from microduck_core.config.profile import load_profile
+
+    profile = load_profile(robot)
+    candidates = [Candidate(name, robot, profile, mjcf, compensates) for name in names]
+    notes = [_check(candidate, [each for _, each in scenarios]) for candidate in candidates]
+    policies = []
+    with on_every_core() as workers:
+        for name, candidate, own_notes in zip(_names(candidates), candidates, notes, strict=True):
+            policies.append(qualify(name, candidate, scenarios, seed, workers, note))
+            policies[-1].notes = own_notes
+    return policies
+
+
+def _qualify(arguments: argparse.Namespace) -> int:
     from microduck_lab.qualify import junit
 
     if arguments.report:
@@ -51,20 +71,15 @@ def _qualify(arguments: argparse.Namespace) -> int:
         check_output(arguments.junit, ".xml", junit.OPENING)
     robot, compensates = arguments.robot or RobotArguments.robot, arguments.compensation == "on"
     scenarios = [(path, _scenario(path, arguments.robot)) for path in arguments.scenario]
-    profile, mjcf = load_profile(robot), arguments.mjcf
-    candidates = [Candidate(name, robot, profile, mjcf, compensates) for name in arguments.policies]
-    notes = [_check(candidate, [each for _, each in scenarios]) for candidate in candidates]
-    policies = []
-    with on_every_core() as workers:
-        for name, candidate, own_notes in zip(_names(candidates), candidates, notes, strict=True):
-            policies.append(qualify(name, candidate, scenarios, arguments.seed, workers, note))
-            policies[-1].notes = own_notes
+    policies = qualified(
+        arguments.policies, robot, arguments.mjcf, compensates, scenarios, arguments.seed
+    )
     conditions = (
         f"On {robot}{f' with the model {arguments.mjcf}' if arguments.mjcf else ''}, "
         f"with delay compensation {arguments.compensation} and seed {arguments.seed}."
     )
     data = {"policies": [findings.as_document() for findings in policies]}
-    report(arguments, data, [conditions, *_lines(policies)])
+    report(arguments, data, [conditions, *lines_of(policies)])
     if arguments.junit:
         write_output(arguments.junit, junit.junit_xml(policies))
     if arguments.report:
@@ -107,7 +122,7 @@ def _names(candidates: Sequence["Candidate"]) -> list[str]:
     ]
 
 
-def _lines(policies: Sequence["Findings"]) -> list[str]:
+def lines_of(policies: Sequence["Findings"]) -> list[str]:
     from microduck_lab.qualify import tables
     from microduck_lab.qualify.gait import TWIST_NAMES
 

@@ -46,6 +46,7 @@ def add_commands(commands: Commands) -> None:
     push_help = "add this velocity to the trunk, in m/s along the world's axes"
     add("--push", type=number, nargs=3, metavar=("AT_S", "VX", "VY"), help=push_help, **repeated)
     add("--gap", type=number, nargs=2, metavar=("AT_S", "MS"), help="withhold commands", **repeated)
+    add("--do", nargs=2, metavar=("AT_S", "SKILL"), help="start a skill", **repeated)
     add("--set", metavar="KEY=VALUE", help="override a key of the profile", **repeated)
     add("--seed", type=int, default=0, help="seeds the starting pose and the sensor noise")
     add("--delay-ms", type=number_within(0, 1000), help="from sample to motor")
@@ -137,12 +138,16 @@ def _scenario(arguments: argparse.Namespace) -> "Scenario":
     values, commands = _overrides(arguments), scenario.commands
     if arguments.cmd:
         commands = (Order(0.0, tuple(arguments.cmd)), *(each for each in commands if each.skill))
+    try:
+        skills = [Order(number_within(0, 86400)(at), skill=name) for at, name in arguments.do]
+    except argparse.ArgumentTypeError as error:
+        raise InputError(f"--do takes a time first: {error}.") from error
     scenario = replace(
         scenario,
         seconds=arguments.seconds or scenario.seconds,
         start=arguments.start or (None if "simulation.start" in values else scenario.start),
         set=scenario.set | values,
-        commands=commands,
+        commands=(*commands, *skills),
         disturbances=(*scenario.disturbances, *_disturbances(arguments)),
     )
     if late := [event.at_s for event in scenario.events if event.at_s >= scenario.seconds]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from microduck_bringup.commands import check_joints
-from microduck_bringup.commands.common import Commands, report, whole_within
+from microduck_bringup.commands.common import Commands, number_within, report, whole_within
 from microduck_bringup.commands.terminal import (
     Terminal,
     add_bench_command,
@@ -20,6 +20,8 @@ from microduck_core.errors import InputError, MicroduckError
 
 if TYPE_CHECKING:
     from microduck_drivers.workshop.setup_servo import Plan
+
+_PLANT_WAIT_S = 20
 
 
 def add_commands(commands: Commands) -> None:
@@ -44,6 +46,17 @@ def add_commands(commands: Commands) -> None:
     doctor.add_argument(
         "--joints", nargs="*", metavar="JOINT", help="check directions by hand (default: all)"
     )
+    link_help = "measure the way to a running plant for so long, and not the bus (default: 20)"
+    doctor.add_argument(
+        "--link",
+        type=number_within(1, 3600),
+        nargs="?",
+        const=20,
+        metavar="SECONDS",
+        help=link_help,
+    )
+    doctor.add_argument("--namespace", default="", help="with --link: the duck's ROS namespace")
+    doctor.add_argument("--network", action="store_true", help="with --link: on another machine")
 
 
 def _scan(arguments: argparse.Namespace) -> int:
@@ -157,15 +170,40 @@ def _calibrate(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _doctor_of_the_link(arguments: argparse.Namespace) -> int:
+    from microduck_bringup.client import connect
+    from microduck_bringup.link_check import check_link
+    from microduck_core.config.profile import load_profile
+
+    if arguments.port or arguments.joints is not None:
+        raise InputError("--link opens no bus, so it takes no --port or --joints. Leave them out.")
+    profile = load_profile(arguments.robot)
+    with connect("doctor", arguments.namespace, arguments.network) as client:
+        findings = check_link(client, profile, arguments.link, _PLANT_WAIT_S)
+    report(arguments, dataclasses.asdict(findings), findings.lines())
+    return 1 if findings.problems else 0
+
+
 def _doctor(arguments: argparse.Namespace) -> int:
+    if arguments.link:
+        return _doctor_of_the_link(arguments)
+    if arguments.network or arguments.namespace:
+        raise InputError("--network and --namespace go with --link. Add it, or leave them out.")
     from microduck_core.config.profile import load_profile
     from microduck_drivers.workshop.bench import imu_chip, open_servos
+    from microduck_drivers.workshop.board_check import check_board
     from microduck_drivers.workshop.doctor import Doctor, Findings, profile_problems
 
     joints = [] if arguments.joints is None else checked_joints(arguments.joints)
     profile, findings = load_profile(arguments.robot), Findings()
     by_hand: list[str] = []
     doctor, unchecked = None, ["the servos and the bus.", "the IMU."]
+    check_board(profile, arguments.port or profile.bus.port, findings)
+    if not profile.limits.tries_to_get_up(must_be_asked=True):
+        findings.notes.append(
+            "On hardware, a fallen duck stays down. To let it get up, set limits.recovery_tries "
+            "in the profile, or start it with --recover."
+        )
     try:
         with open_servos(profile, arguments.port) as servos:
             doctor = Doctor(servos, findings)

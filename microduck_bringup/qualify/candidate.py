@@ -33,10 +33,10 @@ class Candidate:
 
     def attempt(self, trial: Trial) -> Tried:
         scenario, flags = trial.scenario, [f"--robot={self.robot}", *_flags_of(trial.scenario)]
-        if self.profile.simulation.start != "standing":
-            flags.append("--start=standing")
+        if (start := scenario.start or "standing") != self.profile.simulation.start:
+            flags.append(f"--start={start}")
         # Reading the profile's files again for each trial would add a tenth to the whole.
-        values = msgspec.to_builtins(self.profile.simulation) | {"start": "standing"}
+        values = msgspec.to_builtins(self.profile.simulation) | {"start": start}
         values |= {key.removeprefix("simulation."): value for key, value in scenario.set.items()}
         simulation = msgspec.convert(values, type(self.profile.simulation))
         return self._run(scenario, replace(self.profile, simulation=simulation), trial.seed, flags)
@@ -60,11 +60,13 @@ class Candidate:
 
 
 def _flags_of(scenario: Scenario) -> list[str]:
-    """For a trial, which has one twist, pushes and settings."""
+    """For a trial, which has one twist, skills, pushes and settings."""
     words = ["--cmd", *map(str, scenario.commands[0].twist or ())]
     words += ["--seconds", f"{scenario.seconds:g}"]
     for push in scenario.disturbances:
         words += ["--push", str(push.at_s), *map(str, push.push_m_s or ())]
+    for order in scenario.commands[1:]:
+        words += ["--do", f"{order.at_s:g}", str(order.skill)]
     for key, value in scenario.set.items():
         text = json.dumps(value).replace('"', "")  # only joints' names are quoted
         words += ["--set", f"{key}={text}"]

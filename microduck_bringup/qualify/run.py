@@ -9,7 +9,7 @@ from microduck_bringup.qualify.candidate import Candidate
 from microduck_bringup.qualify.workers import Workers
 from microduck_bringup.simulation import profile_for
 from microduck_core.config.profile import Profile
-from microduck_lab.qualify import gait
+from microduck_lab.qualify import gait, skills
 from microduck_lab.qualify.axes import AXES, Axis, Setup, Span
 from microduck_lab.qualify.findings import Findings, Margin
 from microduck_lab.qualify.search import Edge
@@ -58,8 +58,25 @@ def qualify(
         [Margin(axis, _need(axis, profile), edges.get(axis.name, ())) for axis in AXES],
         runs,
     )
+    findings.skills = _skills(name, candidate, seed, workers)
     findings.record = _record(candidate, findings)
     return findings
+
+
+def _skills(name: str, candidate: Candidate, seed: int, workers: Workers) -> list[skills.Tally]:
+    simulation, kinds = candidate.simulation, []
+    if simulation.needs_predictor(candidate.profile):  # under such a delay, only the gait drives
+        return []
+    gets_up = simulation.skills.getup or simulation.policy.settings.gets_up
+    if gets_up and candidate.profile.limits.tries_to_get_up(must_be_asked=False):
+        kinds.append(("gets up", skills.getting_up(seed), skills.NEEDED_SHARE))
+    if seat := simulation.skills.seat:
+        kinds.append(("sits and rises", skills.sitting(seat, seed), 1.0))
+    tallies = []
+    for kind, trials, share in kinds:
+        jobs = [partial(candidate.attempt, trial) for trial in trials]
+        tallies.append(skills.Tally(kind, workers.run(jobs, f"{name}: {kind}", "run"), share))
+    return tallies
 
 
 def _need(axis: Axis, profile: Profile) -> Span:
@@ -79,7 +96,10 @@ def _edges(
 
 def _record(candidate: Candidate, findings: Findings) -> str:
     simulation, profile = candidate.simulation, candidate.profile
-    policies = [each for each in (simulation.policy, simulation.skills.stand) if each]
+    own, tried = simulation.skills, {tally.name for tally in findings.skills}
+    others = [own.stand, own.getup if "gets up" in tried else None]
+    others.append(own.seat.policy if own.seat and "sits and rises" in tried else None)
+    policies = [simulation.policy, *filter(None, others)]
     if candidate.mjcf:
         return "No pass is recorded with --mjcf, since the model may be another body's."
     if not findings.passed:

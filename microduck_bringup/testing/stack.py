@@ -26,6 +26,7 @@ PATIENT_LIMITS = {
     "limits.command_silence_s": 5,
     "limits.imu_age_s": 0.2,
     "limits.lost_reads": 250,
+    "limits.slowest_hz": 0,
 }
 _GRACE_S = 20
 _LOG_TAIL_CHARACTERS = 2000

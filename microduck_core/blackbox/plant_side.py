@@ -6,7 +6,7 @@ from collections.abc import Callable
 from microduck_core.blackbox.recorder import Recorder
 from microduck_core.plant.loop import PlantLoop
 from microduck_core.plant.types import Sample
-from microduck_core.robot.joints import JOINTS
+from microduck_core.robot.joints import JOINTS, TICK_S
 
 WAITING, ON_THE_BUS = "waiting", "reading or writing the servos"
 PUBLISHING, SLOW_READ = "publishing", "checking the servos"
@@ -26,7 +26,7 @@ class PlantRecorder(Recorder):
         facts = {"role": "plant", "duck": duck, "backend": backend, "robot": loop.status.robot}
         super().__init__(facts, (WAITING, ON_THE_BUS, PUBLISHING, SLOW_READ), _FIELDS, log)
         self._loop, self._torque_on, self._fault = loop, False, ""
-        self._was_soft = False
+        self._was_soft, self._gaps = False, 0
 
     def note_sample(self, sample: Sample) -> None:
         loop, guard = self._loop, self._loop.guard
@@ -39,6 +39,11 @@ class PlantRecorder(Recorder):
 
     def note_changes(self) -> None:
         guard = self._loop.guard
+        if (gaps := guard.bridge.gaps).count != self._gaps and not guard.bridge.is_in_a_gap:
+            self.event(
+                f"bridged a gap of {gaps.newest_ticks * TICK_S * 1000:.0f} ms in the commands"
+            )
+            self._gaps = gaps.count
         if guard.fault and guard.fault != self._fault:
             self.event(f"fault: {guard.fault}", trip=True)
         # The supervisor's trips show here only as this.

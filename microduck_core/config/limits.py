@@ -7,6 +7,7 @@ from msgspec import Meta
 from microduck_core.config.layers import NonNegative, Positive, Section
 
 _RECOVERY_TRIES = 3
+_OFFBOARD_BRIDGE_S = 0.6
 _Tilt = Annotated[float, Meta(gt=0, lt=180)]
 
 
@@ -49,6 +50,8 @@ class Limits(Section, frozen=True):
     recovery_stall_s: Annotated[float, Meta(ge=0.02, le=3)] = 0.6
     pause_when_held: bool = True
     held_confirm_s: Annotated[float, Meta(ge=0.1, le=10)] = 0.4
+    bridge_s: Annotated[float, Meta(ge=0, le=2)] | None = None
+    slowest_hz: Annotated[float, Meta(ge=0, le=44)] = 30.0
 
     def __post_init__(self) -> None:
         if self.servo_warn_c > self.servo_stop_c or self.battery_warn_v < self.battery_stop_v:
@@ -62,6 +65,12 @@ class Limits(Section, frozen=True):
         if self.recovery_tries is None:
             return 0 if must_be_asked else _RECOVERY_TRIES
         return self.recovery_tries
+
+    def longest_gap_s(self, is_offboard: bool) -> float:
+        """On board, a gap in the commands means that something is broken."""
+        if self.bridge_s is None:
+            return _OFFBOARD_BRIDGE_S if is_offboard else 0.0
+        return self.bridge_s
 
     def is_pack(self, highest_v: float) -> bool:
         """Whether a supply that has read this much at most is a battery, which can run out."""

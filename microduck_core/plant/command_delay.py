@@ -1,5 +1,6 @@
 """Holding commands back, so that their delay is steady and no shorter than in training."""
 
+import bisect
 import math
 import statistics
 from collections import deque
@@ -9,6 +10,8 @@ from microduck_core.robot.joints import RATE_HZ, TICK_S
 
 _ARRIVALS = 2 * RATE_HZ
 _ONE_LATE_IN = 25  # the hold covers all but this share, so that one stall does not lengthen it
+# A command that is so much later than the median of the last so many is left out.
+_STRAY_S, _USUAL_OF = 2 * TICK_S, 21
 _DEAD_BAND_S = 0.001
 _EASING_S = 0.0005  # a tick: the policy hears of a change only a round trip later
 _WRITE_LEAD_S = 0.0015  # to be off the wire before the next read
@@ -61,6 +64,9 @@ class CommandDelay:
         if (wanted := self.wanted) is None:
             return None
         unheld_s = sorted(self._unheld_s)
+        if unheld_s[-1] > unheld_s[0] + _STRAY_S:
+            usual_s = statistics.median_high(list(self._unheld_s)[-_USUAL_OF:])
+            del unheld_s[bisect.bisect(unheld_s, usual_s + _STRAY_S) :]
         slow_s = round(unheld_s[-1 - len(unheld_s) // _ONE_LATE_IN], 6)
         if slow_s > wanted.high_s and wanted.longest_s > wanted.high_s:
             aim_s = least_s = slow_s

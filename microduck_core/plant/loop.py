@@ -58,6 +58,8 @@ class PlantLoop:
             commanded=guard.is_commanded,
             world_pauses=self.world_pauses,
             shared_settings=self._shared_settings,
+            bridge_s=guard.bridge.bound_s,
+            lost_reads=self.lost_reads,
         )
 
     def set_imu_trim(self, roll_deg: float, pitch_deg: float) -> None:
@@ -72,12 +74,15 @@ class PlantLoop:
             self.guard.latch(Relayed(report.text, report.is_fall), now_ns)
 
     def submit(self, command: Command, now_ns: int) -> None:
-        if command.stamp_ns >= self._withheld_until_ns:
+        if not self.is_withheld(command.stamp_ns):
             self.guard.submit(command, now_ns)
 
     def withhold_commands(self, seconds: float) -> None:
         """For a test: lose the answers to the samples of the coming `seconds`."""
         self._withheld_until_ns = self.next_tick_ns + round(seconds * NS_PER_S)
+
+    def is_withheld(self, stamp_ns: int) -> bool:
+        return stamp_ns < self._withheld_until_ns
 
     def newest_tick_ns(self, now_ns: int) -> int:
         return now_ns - (now_ns - self.next_tick_ns) % TICK_NS

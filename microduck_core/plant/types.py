@@ -67,6 +67,18 @@ class DelayFigures(NamedTuple):
     worst_s: float
 
 
+class Gaps(NamedTuple):
+    """What the plant has bridged since it started. One lost command alone is no gap."""
+
+    count: int = 0
+    newest_ticks: int = 0  # of the newest gap, so far
+    bridged_ticks: int = 0  # in gaps or alone
+
+    def with_tick(self, in_a_row: int) -> "Gaps":
+        newest_ticks = in_a_row if in_a_row > 1 else self.newest_ticks
+        return Gaps(self.count + (in_a_row == 2), newest_ticks, self.bridged_ticks + 1)
+
+
 @dataclass(frozen=True, slots=True)
 class PlantStatus:
     torque_on: bool  # also while it may be on
@@ -89,6 +101,9 @@ class PlantStatus:
     commanded: bool | None = None  # since torque came on; None if the plant does not say
     world_pauses: bool = False  # no time passes for the duck while the plant does not run
     shared_settings: str = ""
+    bridge_s: float = 0.0  # the longest gap in the commands that the plant walks through
+    lost_reads: int = 0
+    board_trouble: str = ""  # such as throttling
 
     @property
     def torque_known(self) -> bool:

@@ -7,8 +7,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from microduck_core.plant.interface import Condition
 from microduck_core.plant.loop import PlantLoop
 from microduck_core.plant.types import NS_PER_S
-from microduck_core.robot.joints import JOINTS, RATE_HZ
+from microduck_core.robot.joints import JOINTS, RATE_HZ, TICK_S
 from microduck_core.ros.messages import set_stamp
+from microduck_core.system.board import Thermometer
 
 _SLOW_BELOW_HZ = 0.9 * RATE_HZ
 
@@ -42,12 +43,16 @@ class PlantDiagnostics:
 
     def __init__(self, loop: PlantLoop, namespace: str, backend: str, now_ns: int) -> None:
         self._loop, self._prefix, self._backend = loop, name_prefix(namespace), backend
+        self._thermometer = Thermometer()
+        self.climate = self._thermometer.read()
         self._start_period(now_ns)
 
     def report(self, now_ns: int) -> list[DiagnosticStatus]:
         loop, status, condition = self._loop, self._loop.status, self._loop.plant.condition
         rate_hz = (loop.samples - self._samples) * NS_PER_S / max(now_ns - self.reported_ns, 1)
         slow = f"sampling at only {rate_hz:.0f} Hz" if rate_hz < _SLOW_BELOW_HZ else ""
+        self.climate = self._thermometer.read()
+        slow = "; ".join(filter(None, [slow, slow and self.climate.trouble]))
         values: dict[str, object] = {
             "rate_hz": f"{rate_hz:.1f}",
             "missed_ticks": status.missed_ticks,
@@ -56,8 +61,30 @@ class PlantDiagnostics:
         warning = status.refusal or condition.warning or slow
         statuses = [diagnostic(f"{self._prefix}loop", self._backend, values, status.fault, warning)]
         statuses += [self._servo(index, condition) for index in range(len(JOINTS))]
+        statuses += [self._link(), self._board()]
         self._start_period(now_ns)
         return statuses
+
+    def _link(self) -> DiagnosticStatus:
+        bridge, delay = self._loop.guard.bridge, self._loop.guard.hold.figures
+        gaps, newest_ms = bridge.gaps, round(bridge.gaps.newest_ticks * TICK_S * 1000)
+        values: dict[str, object] = {
+            "delay_ms": f"{delay.median_s * 1000:.1f}" if delay else "unknown",
+            "bridge_ms": round(bridge.bound_s * 1000),
+            "gaps": gaps.count,
+            "newest_gap_ms": newest_ms,
+            "bridged_ticks": gaps.bridged_ticks,
+        }
+        new = gaps.count - self._gaps.count
+        warning = f"gaps in the commands: {new}, the last of {newest_ms} ms" if new else ""
+        return diagnostic(f"{self._prefix}link", self._backend, values, warning=warning)
+
+    def _board(self) -> DiagnosticStatus:
+        facts = self.climate._asdict() | {"throttled": self.climate.is_throttled}
+        values: dict[str, object] = {
+            key: "unknown" if value is None else str(value).lower() for key, value in facts.items()
+        }
+        return diagnostic(f"{self._prefix}board", self._backend, values, "", self.climate.trouble)
 
     def _servo(self, index: int, condition: Condition) -> DiagnosticStatus:
         values: dict[str, object] = {"bad_replies": condition.bad_replies[index]}
@@ -77,4 +104,5 @@ class PlantDiagnostics:
 
     def _start_period(self, now_ns: int) -> None:
         self.reported_ns, self._samples = now_ns, self._loop.samples
+        self._gaps = self._loop.guard.bridge.gaps
         self._bad_replies = list(self._loop.plant.condition.bad_replies)

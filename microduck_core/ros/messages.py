@@ -178,6 +178,9 @@ def status_to_message(status: PlantStatus) -> DiagnosticStatus:
         "commanded": "" if status.commanded is None else str(status.commanded).lower(),
         "world_pauses": str(status.world_pauses).lower(),
         "shared_settings": status.shared_settings,
+        "bridge_s": f"{status.bridge_s:g}",
+        "lost_reads": str(status.lost_reads),
+        "board_trouble": status.board_trouble,
     }
     return DiagnosticStatus(
         level=DiagnosticStatus.ERROR if status.fault else DiagnosticStatus.OK,
@@ -222,6 +225,9 @@ def status_from_message(message: DiagnosticStatus) -> PlantStatus:
         commanded=values["commanded"] == "true" if values.get("commanded") else None,
         world_pauses=values.get("world_pauses") == "true",
         shared_settings=values.get("shared_settings", ""),
+        bridge_s=number("bridge_s") or 0.0,
+        lost_reads=int(values.get("lost_reads", 0)),
+        board_trouble=values.get("board_trouble", ""),
     )
 
 

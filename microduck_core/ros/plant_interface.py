@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import Float64, Float64MultiArray
+from std_msgs.msg import Float64, Float64MultiArray, Int64
 from std_srvs.srv import SetBool
 
 from microduck_core.blackbox import plant_side
@@ -60,6 +60,10 @@ class PlantInterface:
             Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
         )
         node.create_subscription(DiagnosticStatus, fault_report.TOPIC, self._on_fault, names.RECENT)
+        if runtime.parameter("offboard", False, "the policy runs on another computer"):
+            guard.bridge.bound_s = loop.profile.limits.longest_gap_s(is_offboard=True)
+        echo = node.create_publisher(Int64, names.LINK_ECHO, names.RECENT)
+        node.create_subscription(Int64, names.LINK_PING, echo.publish, names.RECENT)
         if backend in ("sim", "virtual"):
             node.create_subscription(Float64, names.SIM_GAP, self._on_gap, names.PUBLISH)
         node.create_service(SetBool, names.TORQUE, self._on_torque)
@@ -210,6 +214,7 @@ class PlantInterface:
 
     def _publish_status(self) -> None:
         status = replace(self._loop.status, backend=self._backend, read_only=self._read_only)
+        status = replace(status, board_trouble=self._reporter.climate.trouble)
         self._status.publish(messages.status_to_message(status))
         self._reported, self._status_due_ns = self._headline(), self._now_ns() + _STATUS_EVERY_NS
         if status.fault and status.fault != self._logged_fault:

@@ -12,6 +12,7 @@ from microduck_core.plant.types import NS_PER_S, Command, Reply, Sample, Targets
 from microduck_core.robot.joints import RATE_HZ, Array
 from microduck_core.robot.rotations import tilt_deg
 from microduck_core.safety import reasons
+from microduck_core.safety.bridge import Bridge
 from microduck_core.safety.command_check import TRAVEL_RAD, flaw_in
 from microduck_core.safety.falls import Debounce, FallDetector, GetUpAllowance
 from microduck_core.safety.landing import LandingDetector
@@ -40,6 +41,7 @@ class Guard:
         self._servo = profile.servo
         self._limits = profile.limits
         self.hold = CommandDelay(plant.servo_delay_s, profile.limits.max_delay_s)
+        self.bridge = Bridge(profile.limits.longest_gap_s(is_offboard=False))
         self._forget_falls()
         self._sample: Sample | None = None
         self._lost, self._without_imu = (LossCount(self._limits.lost_reads) for _ in range(2))
@@ -70,6 +72,8 @@ class Guard:
 
     @property
     def next_write_ns(self) -> int | None:
+        if self._bridges_next:
+            return self.bridge.due_ns
         return self._waiting[0][0] if self._waiting else None
 
     @property
@@ -143,14 +147,11 @@ class Guard:
         return True
 
     def write_due(self, now_ns: int) -> None:
-        while self._waiting and self._waiting[0][0] <= now_ns:
-            due_ns, command = self._waiting.popleft()
-            goals_rad, stiffness = command.positions_rad, command.stiffness
-            if command.joints != self._joints:
-                named = [self._slots[joint] for joint in command.joints]
-                goals_rad, stiffness = self.goals_rad.copy(), self.stiffness.copy()
-                goals_rad[named], stiffness[named] = command.positions_rad, command.stiffness
-            self.hold.note_written(command.stamp_ns, self._write(goals_rad, stiffness, due_ns))
+        while (due_ns := self.next_write_ns) is not None and due_ns <= now_ns:
+            if self._bridges_next:
+                self._write(self.bridge.stand_in(), self.stiffness, due_ns)
+            else:
+                self._write_command(*self._waiting.popleft())
 
     def power(self, now_ns: int) -> Reply:
         """Switch torque on, holding the measured pose. A duck that lies stays soft."""
@@ -224,6 +225,28 @@ class Guard:
         self._issued_ns.clear()
         self._sample = None
 
+    @property
+    def _bridges_next(self) -> bool:
+        """Whether the next sample to be answered has no command waiting."""
+        if self.bridge.due_ns is None:
+            return False
+        if not self._waiting:
+            return True
+        due_ns, command = self._waiting[0]
+        return self.bridge.comes_before(command.stamp_ns, due_ns)
+
+    def _write_command(self, due_ns: int, command: Command) -> None:
+        goals_rad, stiffness = command.positions_rad, command.stiffness
+        if command.joints != self._joints:
+            named = [self._slots[joint] for joint in command.joints]
+            goals_rad, stiffness = self.goals_rad.copy(), self.stiffness.copy()
+            goals_rad[named], stiffness[named] = command.positions_rad, command.stiffness
+        if self.is_soft(stiffness):
+            self.bridge.forget()
+        else:
+            goals_rad = self.bridge.note_command(goals_rad, command.stamp_ns, due_ns)
+        self.hold.note_written(command.stamp_ns, self._write(goals_rad, stiffness, due_ns))
+
     def _fault_in(self, sample: Sample) -> reasons.Reason | None:
         condition, limits = self._plant.condition, self._limits
         if condition.fault:
@@ -244,11 +267,12 @@ class Guard:
             if fall and too_long:
                 return reasons.StiffInAFall(fall)
         # Counted in samples, so that a stall of the plant itself is not blamed on the policy.
-        if (self._unanswered_samples or 0) < limits.command_silence_s * RATE_HZ:
+        silence_s = max(limits.command_silence_s, self.bridge.silence_s)
+        if (self._unanswered_samples or 0) < silence_s * RATE_HZ:
             return None
         if self._newest_was_rejected:
-            return reasons.CommandsRejected(limits.command_silence_s * 1000, self.last_rejection)
-        return reasons.CommandsStopped(limits.command_silence_s * 1000)
+            return reasons.CommandsRejected(silence_s * 1000, self.last_rejection)
+        return reasons.CommandsStopped(silence_s * 1000)
 
     def _begin_landing(self, cause: reasons.Reason, now_ns: int) -> None:
         self.cause, self._landing = cause, LandingDetector(self._limits, now_ns / NS_PER_S)
@@ -276,6 +300,7 @@ class Guard:
     def _drop_commands(self) -> None:
         self._waiting.clear()
         self.hold.forget()
+        self.bridge.forget()
         self._unanswered_samples, self._tilt_deg = None, 0.0
 
     def _aim_at_measured(self, sample: Sample, stiffness: float, due_ns: int) -> None:

@@ -16,6 +16,7 @@ from microduck_drivers.imu.chips import open_chip
 from microduck_drivers.imu.reading import Chip, ChipError, ChipReading
 from microduck_drivers.link import BusLink, SerialLink
 from microduck_drivers.port_facts import is_pseudo_terminal
+from microduck_drivers.robotd_check import refuse_beside_robotd
 from microduck_drivers.servos import Servos
 
 _ADAPTER_SETTLES_S = 0.4  # USB adapters have been seen to lose the first packets
@@ -48,6 +49,8 @@ def settle(link: BusLink) -> None:
 
 @contextmanager
 def open_servos(profile: Profile, port: str) -> Iterator[Servos]:
+    if not is_pseudo_terminal(port or profile.bus.port):
+        refuse_beside_robotd()
     with SerialLink(port or profile.bus.port, profile.bus.baud) as link:
         settle(link)
         yield Servos(profile, link)

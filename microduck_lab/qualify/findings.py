@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from microduck_lab.qualify.axes import Axis, Span
 from microduck_lab.qualify.gait import SLOWEST_WALK_M_S, Gait
 from microduck_lab.qualify.search import Edge
+from microduck_lab.qualify.skills import Tally
 from microduck_lab.qualify.trials import Tried
 
 
@@ -77,18 +78,31 @@ class Findings:
     calm: list[Tried]  # every command of the sweep, and the walks at the trials' command
     margins: list[Margin]
     scenarios: list[list[Tried]]  # each over its seeds
+    skills: list[Tally] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     record: str = ""  # what became of a pass
 
     @property
     def rollouts(self) -> int:
         searched = {id(edge): edge.rollouts for margin in self.margins for edge in margin.edges}
-        return len(self.calm) + sum(searched.values()) + sum(map(len, self.scenarios))
+        others = [self.calm, *self.scenarios, *(tally.tried for tally in self.skills)]
+        return sum(searched.values()) + sum(map(len, others))
 
     @property
     def checks(self) -> list[Check]:
         margins = [margin.check for margin in self.margins]
-        return [self.calm_check, *margins, *self.scenario_checks]
+        return [self.calm_check, *margins, *self.skill_checks, *self.scenario_checks]
+
+    @property
+    def skill_checks(self) -> list[Check]:
+        return [
+            Check(
+                tally.name, f"in {tally.words} runs; at {miss.what} it {miss.ending}", miss.replay
+            )
+            if not tally.passed and (miss := tally.first_miss)
+            else Check(tally.name)
+            for tally in self.skills
+        ]
 
     @property
     def calm_check(self) -> Check:
@@ -130,6 +144,10 @@ class Findings:
             "passed": self.passed,
             "margins": {margin.axis.name: margin.as_document() for margin in self.margins},
             "scenarios": [line(check) for check in self.scenario_checks],
+            "skills": [
+                line(check) | {"held": tally.held, "runs": len(tally.tried)}
+                for tally, check in zip(self.skills, self.skill_checks, strict=True)
+            ],
             "calm_floor": line(self.calm_check),
             "gait": asdict(self.gait),
             "rollouts": self.rollouts,

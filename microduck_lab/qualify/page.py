@@ -55,7 +55,7 @@ def _add_details(page: _Page, findings: Findings) -> None:
     page.heading(f"{findings.name}: where it first falls")
     for text in filter(None, (findings.record, *findings.notes)):
         page.paragraph(text)
-    for check in (findings.calm_check, *findings.scenario_checks):
+    for check in (findings.calm_check, *findings.skill_checks, *findings.scenario_checks):
         if check.problem:
             page.paragraph(f"{check.name}: {check.problem}.")
         if check.replay:

@@ -20,6 +20,10 @@ def margins_table(policies: Sequence[Findings]) -> Table:
     for margins in zip(*(each.margins for each in policies), strict=True):
         cells = (marked(margin.words, margin.check) for margin in margins)
         rows.append([margins[0].axis.name, margins[0].need_words, *cells])
+    for name, tally in {t.name: t for each in policies for t in each.skills}.items():
+        own = ([t for t in each.skills if t.name == name] for each in policies)
+        words = (f"{t[0].words}{'' if t[0].passed else '  FAILS'}" if t else "-" for t in own)
+        rows.append([name, f"{tally.needed_share:.0%} of runs", *words])
     for checks in zip(*(each.scenario_checks for each in policies), strict=True):
         rows.append([checks[0].name, "the scenario", *(marked("", check) for check in checks)])
     return rows

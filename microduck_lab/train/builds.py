@@ -33,6 +33,7 @@ class Builds:
     backlash_deg: float = 1.0
     mass_scale: float = 1.0
     variation: Variation = field(default_factory=Variation)
+    trunk_shift_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
 
 def built_in_builds() -> Builds:
@@ -66,4 +67,5 @@ def builds_of(robot: str, seed: int) -> Builds:
         backlash_deg,
         simulation.mass_scale,
         Variation(**varied),
+        simulation.trunk_shift_m,
     )

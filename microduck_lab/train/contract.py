@@ -43,17 +43,18 @@ def action_mirror() -> Array:
     return mirror
 
 
-def input_mirror() -> Array:
+def input_mirror(observation: Observation = NETWORK_INPUT) -> Array:
     """The same for the network's input. The mirrored clock is half a period on."""
     signs = {
         "base_ang_vel": (-1, 1, -1),
         "projected_gravity": (1, -1, 1),
         "command": (1, -1, -1),
         "head_command": (1, 1, -1, -1),
+        "body_command": (1, -1, 1, -1, 1, -1),
         "phase": (-1, -1),
     }
-    mirror = np.zeros((INPUT_COUNT, INPUT_COUNT))
-    for term in NETWORK_INPUT.terms:
-        place = NETWORK_INPUT.newest(term.name)
+    mirror = np.zeros((observation.size, observation.size))
+    for term in observation.terms:
+        place = observation.newest(term.name)
         mirror[place, place] = np.diag(signs[term.name]) if term.name in signs else action_mirror()
     return mirror

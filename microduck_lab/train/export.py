@@ -93,7 +93,7 @@ def layers_of(path: Path) -> tuple[list[tuple[Array, Array]], int]:
     arrays = {each.name: onnx.numpy_helper.to_array(each) for each in model.graph.initializer}
     facts = {each.key: each.value for each in model.metadata_props}
     if "trained_steps" not in facts or "input_mirror" not in arrays:
-        raise InputError(f"{path} is not from this trainer. Start from waddle, or from scratch.")
+        raise InputError(f"{path} is not from this trainer. Start from starter, or from scratch.")
     return [(arrays[f"weights{n}"], arrays[f"biases{n}"]) for n in range(3)], int(
         facts["trained_steps"]
     )

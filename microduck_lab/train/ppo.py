@@ -1,56 +1,86 @@
 """Proximal policy optimisation of a left-right symmetric actor."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.distributions import Normal, kl_divergence
+from torch.distributions import Normal
 
 from microduck_core.robot.joints import Array
 from microduck_core.system.files import write_whole
 from microduck_lab.train import contract
-from microduck_lab.train.task import CRITIC_INPUT_COUNT, WalkingTask
+from microduck_lab.train.task import CRITIC_INPUT_COUNT, Outcome
 
-_DISCOUNT = 0.98
 _GAE_LAMBDA = 0.95
 _REWARD_SCALE = 0.02
 _CLIP = 0.2
-_EPOCHS = 3
 _GENTLE_RATE = 2e-5
-_MINIBATCHES = 6
+_STANDING_EXPLORATION = 0.5
+_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # twice as fast
 
 
-def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Linear(inputs, hidden),
-        nn.ELU(),
-        nn.Linear(hidden, 128),
-        nn.ELU(),
-        nn.Linear(128, outputs),
-    )
+class Task(Protocol):
+    def observe(self) -> tuple[Array, Array]: ...
+
+    def step(self, outputs: Array) -> Outcome: ...
+
+
+class Design(NamedTuple):
+    """The defaults are those that made `waddle`."""
+
+    input_mirror: Array = contract.input_mirror()
+    critic_inputs: int = CRITIC_INPUT_COUNT
+    epochs: int = 3
+    minibatches: int = 6
+    discount: float = 0.98
+    head_exploration: float = 0.5  # as a share of the legs'
+    clock: slice | None = None  # of the input. While it is zero, the duck stands and explores less.
+
+
+class _Perceptron(nn.Sequential):
+    def __init__(
+        self, inputs: int, hidden: int, outputs: int, activation: type[nn.ELU | nn.ReLU]
+    ) -> None:
+        super().__init__(
+            nn.Linear(inputs, hidden),
+            activation(inplace=True),
+            nn.Linear(hidden, 128),
+            activation(inplace=True),
+            nn.Linear(128, outputs),
+        )
+
+    def forward(self, input: Tensor) -> Tensor:
+        *hidden, last = self
+        with torch.autocast("cpu", enabled=_HAS_BFLOAT16):
+            for layer in hidden:
+                input = layer(input)
+        outputs: Tensor = last(input.float())
+        return outputs
 
 
 def _tensor(values: object) -> Tensor:
-    return torch.as_tensor(values, dtype=torch.float32)
+    return torch.as_tensor(values, dtype=torch.float32).contiguous()
 
 
 class PpoLearner:
-    def __init__(self, seed: int, horizon_ticks: int) -> None:
-        self._horizon_ticks = horizon_ticks
+    def __init__(self, seed: int, horizon_ticks: int, design: Design = Design()) -> None:  # noqa: B008
+        self._horizon_ticks, self._design = horizon_ticks, design
         torch.manual_seed(seed)
         torch.set_num_threads(1)
-        self._actor = _perceptron(contract.INPUT_COUNT, 128, contract.JOINT_COUNT)
-        self._critic = _perceptron(CRITIC_INPUT_COUNT, 192, 1)
+        self._actor = _Perceptron(len(design.input_mirror), 128, contract.JOINT_COUNT, nn.ELU)
+        self._critic = _Perceptron(design.critic_inputs, 192, 1, nn.ReLU)
         self._std = torch.ones(contract.JOINT_COUNT)
         with torch.no_grad():
             self._actor[-1].weight *= 0.1
             self._actor[-1].bias *= 0.0
-        self._input_mirror = _tensor(contract.input_mirror())
+        self._input_mirror = _tensor(design.input_mirror)
         self._action_mirror = _tensor(contract.action_mirror())
         self._parameters = [*self._actor.parameters(), *self._critic.parameters()]
-        self._optimiser = torch.optim.Adam(self._parameters, lr=1e-3)
+        self._optimiser = torch.optim.Adam(self._parameters, lr=1e-3, fused=True)
 
     def actor_layers(self) -> list[tuple[Array, Array]]:
         """Each layer's weights, as (inputs, outputs), and its biases."""
@@ -60,13 +90,13 @@ class PpoLearner:
             if isinstance(layer, nn.Linear)
         ]
 
-    def set_actor(self, layers: list[tuple[Array, Array]]) -> None:
+    def set_actor(self, layers: Sequence[tuple[Array, Array]]) -> None:
         linear = [layer for layer in self._actor if isinstance(layer, nn.Linear)]
         for layer, (weights, biases) in zip(linear, layers, strict=True):
             layer.weight.data.copy_(_tensor(weights.T.copy()))
             layer.bias.data.copy_(_tensor(biases.copy()))
 
-    def warm_up_critic(self, task: WalkingTask, exploration: float, batches: int) -> None:
+    def warm_up_critic(self, task: Task, exploration: float, batches: int) -> None:
         """An exported gait has no critic, and an ignorant one would spoil the actor at once."""
         self._actor.requires_grad_(False)
         for _ in range(batches):
@@ -75,34 +105,45 @@ class PpoLearner:
         self._optimiser.param_groups[0]["lr"] = _GENTLE_RATE
 
     def save(self, path: str) -> None:
-        torch.save([self._parameters, self._optimiser.state_dict()], content := io.BytesIO())
+        torch.save(self.state(), content := io.BytesIO())
         write_whole(Path(path), content.getvalue())
 
     def load(self, path: str) -> None:
-        parameters, optimiser_state = torch.load(path, weights_only=True)
+        self.restore(torch.load(path, weights_only=True))
+
+    def state(self) -> list[Any]:
+        return [self._parameters, self._optimiser.state_dict()]
+
+    def restore(self, state: list[Any]) -> None:
+        parameters, optimiser_state = state
         for ours, saved in zip(self._parameters, parameters, strict=True):
             ours.data.copy_(saved)
         self._optimiser.load_state_dict(optimiser_state)
 
     def _distribution(self, inputs: Tensor) -> Normal:
         # Averaging with the mirror image leaves the gait no side to drift to.
-        mirrored = self._actor(inputs @ self._input_mirror) @ self._action_mirror
-        mean = (self._actor(inputs) + mirrored) / 2
-        return Normal(mean, self._std.expand_as(mean), validate_args=False)
+        plain, mirrored = self._actor(torch.cat([inputs, inputs @ self._input_mirror])).chunk(2)
+        mean = (plain + mirrored @ self._action_mirror) / 2
+        return Normal(mean, self._spread(inputs), validate_args=False)
 
-    def improve(self, task: WalkingTask, target_kl: float, exploration: float) -> dict[str, float]:
+    def _spread(self, inputs: Tensor) -> Tensor:
+        if self._design.clock is None:
+            return self._std
+        steps = inputs[:, self._design.clock].any(dim=1, keepdim=True)
+        return torch.where(steps, 1.0, _STANDING_EXPLORATION) * self._std
+
+    def improve(self, task: Task, target_kl: float, exploration: float) -> dict[str, float]:
         """Gather one batch from the task, learn from it, and return figures for the log."""
         # Left to learn its own spread, the actor stops exploring before it finds a step.
         self._std[:] = exploration
-        self._std[contract.HEAD] = exploration / 2
+        self._std[contract.HEAD] = exploration * self._design.head_exploration
         with torch.no_grad():
             batch, figures = self._gather(task)
-            before = self._distribution(batch[0])
-        inputs, critic_inputs, outputs, advantages, returns = batch
+        inputs, critic_inputs, outputs, means, advantages, returns = batch
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        log_prob_before = before.log_prob(outputs).sum(-1)
-        for _ in range(_EPOCHS):
-            for rows in torch.randperm(len(inputs)).chunk(_MINIBATCHES):
+        log_prob_before = Normal(means, self._spread(inputs)).log_prob(outputs).sum(-1)
+        for _ in range(self._design.epochs):
+            for rows in torch.randperm(len(inputs)).chunk(self._design.minibatches):
                 now = self._distribution(inputs[rows])
                 ratio = (now.log_prob(outputs[rows]).sum(-1) - log_prob_before[rows]).exp()
                 clipped = ratio.clamp(1 - _CLIP, 1 + _CLIP)
@@ -113,34 +154,36 @@ class PpoLearner:
                 nn.utils.clip_grad_norm_(self._parameters, 1.0)
                 self._optimiser.step()
         with torch.no_grad():
-            kl = float(kl_divergence(before, self._distribution(inputs)).sum(-1).mean())
+            now = self._distribution(inputs[rows])
+            moved = (now.mean - means[rows]) / now.scale
+            kl = float(moved.square().sum(-1).mean() / 2)
         settings = self._optimiser.param_groups[0]
         nudge = np.clip((target_kl / max(kl, 1e-9)) ** 0.3, 0.7, 1.2)
         settings["lr"] = float(np.clip(settings["lr"] * nudge, 1e-5, 3e-3))
         return figures
 
-    def _gather(self, task: WalkingTask) -> tuple[list[Tensor], dict[str, float]]:
-        ticks, outcomes = [], []
+    def _gather(self, task: Task) -> tuple[list[Tensor], dict[str, float]]:
+        ticks, outcomes, discount = [], [], self._design.discount
         for _ in range(self._horizon_ticks):
             inputs, critic_inputs = map(_tensor, task.observe())
-            outputs = self._distribution(inputs).sample()
+            means = self._distribution(inputs).mean
+            outputs = means + self._spread(inputs) * torch.randn_like(means)
             outcomes.append(task.step(outputs.numpy().astype(float)))
-            ticks.append((inputs, critic_inputs, outputs))
-        inputs, critic_inputs, outputs = (torch.stack(part) for part in zip(*ticks, strict=True))
-        values = self._critic(critic_inputs)[..., 0]
+            ticks.append((inputs, critic_inputs, outputs, means, self._critic(critic_inputs)[:, 0]))
+        *seen, values = (torch.stack(part) for part in zip(*ticks, strict=True))
         next_value = self._critic(_tensor(task.observe()[1]))[:, 0]
         advantages, running = torch.zeros_like(values), torch.zeros_like(next_value)
         for tick, outcome in reversed(list(enumerate(outcomes))):
             goes_on = _tensor(~outcome.ended)
             # A duck that ran out of time is credited with what it would have gone on to earn.
             future = goes_on * next_value + _tensor(outcome.ended & ~outcome.fell) * values[tick]
-            surprise = _tensor(outcome.reward) * _REWARD_SCALE + _DISCOUNT * future - values[tick]
-            running = surprise + _DISCOUNT * _GAE_LAMBDA * goes_on * running
+            surprise = _tensor(outcome.reward) * _REWARD_SCALE + discount * future - values[tick]
+            running = surprise + discount * _GAE_LAMBDA * goes_on * running
             advantages[tick], next_value = running, values[tick]
         figures = {
             "reward": float(np.mean([outcome.reward for outcome in outcomes])),
             "falls": float(np.sum([outcome.fell for outcome in outcomes])),
             **outcomes[-1].figures,
         }
-        parts = (inputs, critic_inputs, outputs, advantages, advantages + values)
+        parts = (*seen, advantages, advantages + values)
         return [part.flatten(0, 1) for part in parts], figures

@@ -13,6 +13,7 @@ from microduck_policy.safety.freeze import Freeze
 from microduck_policy.safety.heat import HeatDetector
 from microduck_policy.safety.lift import LiftDetector
 from microduck_policy.safety.runaway import RunawayDetector
+from microduck_policy.safety.slow_loop import SlowLoopDetector
 from microduck_policy.safety.stall import StallDetector
 from microduck_policy.safety.state_machine import Event
 from microduck_policy.safety.unheeded import UnheededDetector
@@ -33,6 +34,7 @@ CUTOFFS = (
     Cutoff(HeatDetector, Event.STOP),
     Cutoff(BatteryDetector, Event.STOP),
     Cutoff(DelayDetector, Event.STOP, only_while_running=True),
+    Cutoff(SlowLoopDetector, Event.STOP, only_while_running=True),
     Cutoff(LiftDetector, Event.LIFT),
 )
 # These judge the policy's actions before they are sent. Each is a fault.

@@ -16,6 +16,7 @@ from microduck_policy.control.controller import PolicyFailure
 from microduck_policy.control.excitation import Excitation
 from microduck_policy.control.skill_runner import SkillRunner
 from microduck_policy.control.skills import SIT
+from microduck_policy.delay.rejoin import LINK_SLACK_S, MissedSamples
 from microduck_policy.safety import reasons
 from microduck_policy.safety.cutoffs import Watch
 from microduck_policy.safety.delay import TooMuchDelay
@@ -54,6 +55,7 @@ class Goals:
             runner.gait.settings.command_ranges, profile.limits.velocity_command_age_s
         )
         self.excitation, self.recovery = Excitation(), Recovery()
+        self._missed = MissedSamples()
         self.ramp_s, self.starts_seated, self.tries = 0.0, False, 0
         self._machine, self._runner, self._watch, self._can_sit = machine, runner, watch, can_sit
         self._servo, self._limits = profile.servo, profile.limits
@@ -199,6 +201,9 @@ class Goals:
         if self._machine.phase in (Phase.STEADYING, Phase.SLOWING, Phase.STOPPING):
             commands[TWIST] = 0
         try:
+            if bridge_s := tick.plant.bridge_s:
+                for missed in self._missed.before(tick.sample, tick.imu, bridge_s + LINK_SLACK_S):
+                    self._runner.step(*missed, commands)
             targets_rad = self._runner.step(tick.sample, tick.imu, commands)
         except PolicyFailure as failure:
             return reasons.PolicyFailed(str(failure))

@@ -26,6 +26,7 @@ _NO_PASS = "it has not passed `microduck qualify`"
 _UNTRIED = (
     *("limits.sample_silence_s", "limits.command_silence_s", "limits.imu_age_s"),
     *("limits.lost_reads", "limits.recovery_tries", "simulation.start"),
+    *("limits.bridge_s", "limits.slowest_hz"),
 )
 
 

@@ -23,6 +23,7 @@ from microduck_policy.control.controller import Controller
 from microduck_policy.control.skill_runner import SkillRunner
 from microduck_policy.control.skills import Skills
 from microduck_policy.delay.compensation import Compensation
+from microduck_policy.delay.rejoin import LINK_SLACK_S
 from microduck_policy.loading.policy import Policy
 from microduck_policy.safety import reasons
 from microduck_policy.safety.cutoffs import Watch
@@ -247,7 +248,7 @@ class Supervisor:
         self._sampled_s += pause_s
         if self._plant is not None and self._plant.world_pauses:
             self._machine.since_s += pause_s
-        elif pause_s > self._limits.sample_silence_s:
+        elif pause_s > self._silence_s:
             self._fire(Event.FAULT, reasons.PolicyStalled(pause_s * 1000), now_s)
 
     def step(self, sample: Sample, now_s: float) -> Command | None:
@@ -340,8 +341,12 @@ class Supervisor:
 
     @property
     def _silence_s(self) -> float:
-        is_simulated = self._plant is not None and self._plant.world_pauses
-        return max(self._limits.sample_silence_s, _SIMULATOR_PAUSE_S if is_simulated else 0)
+        silence_s, plant = self._limits.sample_silence_s, self._plant
+        if plant is not None and plant.world_pauses:
+            silence_s = max(silence_s, _SIMULATOR_PAUSE_S)
+        if plant is not None and plant.bridge_s:
+            silence_s = max(silence_s, plant.bridge_s + LINK_SLACK_S)
+        return silence_s
 
     def _torque_warning(self) -> str:
         if (plant := self._plant) is None or not plant.torque_on:

@@ -61,3 +61,8 @@ def test_the_figures_are_median_spread_and_worst():
     assert (hold.figures, np.isnan(hold.newest_s)) == (None, True)
     delays_ms([999, *range(11, 60), 100], None, hold=hold)
     assert hold.figures == pytest.approx((0.0355, 0.045, 0.1))
+
+
+def test_nor_does_a_burst_of_late_commands_though_a_lasting_jump_does():
+    assert delays_ms([50] * 100 + [150] * 10 + [50] * 20)[110:] == pytest.approx(50)
+    assert delays_ms([50] * 100 + [150, 140] * 10)[112:] == pytest.approx(150)

@@ -1,0 +1,69 @@
+"""Walking through a gap in the commands, by writing the last stride again."""
+
+from collections import deque
+
+import numpy as np
+
+from microduck_core.plant.types import Gaps
+from microduck_core.robot.joints import RATE_HZ, TICK_NS, TICK_S, Array
+from microduck_core.robot.stride import KEPT_TICKS, stride_ticks
+
+_PATIENCE_NS = 3_000_000  # for a command that is only a little late
+
+
+class Bridge:
+    """It keeps one goal for each sample, whether a command gave it or the bridge did."""
+
+    def __init__(self, bound_s: float) -> None:
+        self.bound_s = bound_s
+        self.gaps = Gaps()
+        self.due_ns: int | None = None  # of the next goal of its own
+        self.answers_ns = 0  # the stamp that this goal would answer
+        self._goals: deque[Array] = deque(maxlen=KEPT_TICKS)
+        self._missed, self._stride_ticks = 0, 1
+
+    @property
+    def is_in_a_gap(self) -> bool:
+        return self._missed > 1
+
+    @property
+    def silence_s(self) -> float:
+        """How long the plant may hear nothing: the longest gap, and the tick that ends it."""
+        return self.bound_s and round(self.bound_s + TICK_S, 6)
+
+    def comes_before(self, stamp_ns: int, due_ns: int) -> bool:
+        """Whether its next goal is due before this command, and is for an earlier sample."""
+        is_earlier = self.answers_ns + TICK_NS // 2 < stamp_ns
+        return is_earlier and self.due_ns is not None and self.due_ns < due_ns
+
+    def forget(self) -> None:
+        self._goals.clear()
+        self.due_ns, self._missed = None, 0
+
+    def note_command(self, goals_rad: Array, stamp_ns: int, due_ns: int) -> Array:
+        """Gives what to write: after a gap, the command is met half way."""
+        if not self.bound_s:
+            return goals_rad
+        goals, skipped = self._goals, round((stamp_ns - self.answers_ns) / TICK_NS)
+        written = goals_rad
+        if self.is_in_a_gap:
+            written = (goals_rad + goals[-self._stride_ticks]) / 2
+        for _ in range(min(-skipped, len(goals))):  # a late command takes its own place
+            goals.pop()
+        goals.extend([goals_rad] * min(max(skipped, 0) + 1, KEPT_TICKS))
+        self._missed = 0
+        self.answers_ns, self.due_ns = stamp_ns + TICK_NS, due_ns + TICK_NS + _PATIENCE_NS
+        return written
+
+    def stand_in(self) -> Array:
+        """The goal that is due."""
+        assert self.due_ns is not None
+        goals = self._goals
+        if not self._missed:
+            self._stride_ticks = stride_ticks(np.array(goals))
+        goals.append(goal := goals[-self._stride_ticks])
+        self._missed += 1
+        self.gaps = self.gaps.with_tick(self._missed)
+        self.answers_ns += TICK_NS
+        self.due_ns = self.due_ns + TICK_NS if self._missed < self.bound_s * RATE_HZ else None
+        return goal

@@ -1,0 +1,74 @@
+"""Samples that never come: lost on a link that the plant bridges, or skipped by a slow board."""
+
+import numpy as np
+import pytest
+
+from microduck_core.plant.types import State
+from microduck_core.robot.joints import TICK_NS
+from microduck_policy.delay.rejoin import MissedSamples
+from support.samples import make_sample
+from support.supervised import Rig
+
+
+def run_at(rig, answered_of_ten, seconds, counter=""):
+    """The plant counts each skipped tick under `counter`."""
+    for tick in range(round(seconds * 50)):
+        if (tick * answered_of_ten) % 10 < answered_of_ten:
+            rig.tick()
+        else:
+            rig.ticks += 1
+            if counter:
+                rig.report(**{counter: getattr(rig.status, counter) + 1})
+
+
+@pytest.fixture
+def rig(profile):
+    return Rig("waddle", profile).run()
+
+
+def test_a_loop_at_40_hz_walks_on_and_names_the_cause_until_it_passes(rig):
+    rig.report(board_trouble="the board is throttled")
+    run_at(rig, 8, 6.5, "missed_ticks")
+    assert rig.state is State.RUNNING
+    assert "runs at 40 Hz and not at 50: the board is throttled" in rig.supervisor.explanation
+    run_at(rig, 10, 6.5)
+    assert rig.supervisor.explanation == "waddle"
+
+
+def test_a_loop_under_the_limit_stops_in_good_order(rig):
+    run_at(rig, 5, 3.5)
+    assert "25 Hz and not at 50: the computer is too slow" in rig.supervisor.stopping_for
+
+
+def test_neither_the_bus_nor_the_link_is_blamed_on_the_computer(rig):
+    run_at(rig, 8, 6.5, "lost_reads")
+    assert rig.supervisor.explanation == "waddle"
+    rig.report(bridge_s=0.6)
+    run_at(rig, 5, 6.5)
+    assert rig.supervisor.explanation == "waddle"
+
+
+def test_the_policy_waits_out_a_gap_that_the_plant_bridges_and_keeps_its_clock(rig):
+    rig.report(bridge_s=0.6)
+    rig.tick()
+    steps = rig.supervisor.controller.inference.step
+    rig.ticks += 30
+    rig.supervisor.note_time(rig.now)
+    rig.tick()
+    assert (rig.state, rig.supervisor.controller.inference.step) == (State.RUNNING, steps + 31)
+    rig.supervisor.note_time(rig.now + 0.81)
+    assert (rig.state, "800 ms" in rig.supervisor.reason) == (State.FAULT, True)
+
+
+def test_missed_samples_are_those_of_a_stride_earlier():
+    def sample(tick):
+        made = make_sample(tick * TICK_NS)
+        made.positions_rad[:] = np.sin(np.pi * tick / 10 + np.arange(15))
+        return made, made.imu
+
+    missed = MissedSamples()
+    assert not any(missed.before(*sample(tick), 0.5) for tick in range(35))
+    made_up = [each for each, _ in missed.before(*sample(60), 0.5)]
+    assert [each.stamp_ns // TICK_NS for each in made_up] == list(range(35, 60))
+    assert made_up[-1].positions_rad == pytest.approx(sample(59)[0].positions_rad)
+    assert missed.before(*sample(87), 0.5) == [], "past the bound it starts afresh"
