@@ -11,7 +11,7 @@ VIEWER_IF_POSSIBLE = $(shell $(BIN)/python -c \
 	'from microduck_sim.viewer import can_open_window as can; print("--viewer" if can() else "")')
 ARGS ?= $(VIEWER_IF_POSSIBLE)
 # These alone must reach every branch of the guard and the supervisor.
-SAFETY_TESTS := test/core test/policy/safety test/policy/control/test_skills.py
+SAFETY_TESTS := test/core test/policy/safety test/policy/control
 
 .PHONY: mutate run setup lint test test-nodes test-logic
 

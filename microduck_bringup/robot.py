@@ -58,7 +58,9 @@ class RobotArguments:
         "sim", "what stands behind the topics", "sim", "virtual", "hardware", "robotd"
     )
     robot: str = _argument("official", "official, hd1910 or a profile file")
-    policy: str = _argument("waddle", "a policy's name or its .onnx file, or a set's manifest.json")
+    policy: str = _argument(
+        "starter", "a policy's name or its .onnx file, or a set's manifest.json"
+    )
     skills: str = _argument("", "a set to take skills from, if not the policy's own")
     port: str = _argument("", "the servo bus, where a virtual one appears, or robotd's socket")
     read_only: bool = _argument(False, "run the sensors and the policy, and write nothing")

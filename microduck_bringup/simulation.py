@@ -13,9 +13,9 @@ from microduck_lab.prepare.cache import prepare
 from microduck_lab.rollout import Rollout
 from microduck_lab.scenario.overrides import profile_with
 from microduck_lab.scenario.script import Scenario
-from microduck_policy.control.skills import Skills, load_skills
+from microduck_policy.control.skills import Skills, skills_for
 from microduck_policy.delay.compensation import Compensation, compensation_for
-from microduck_policy.loading.policy import Policy, load_policy, walk_of_set
+from microduck_policy.loading.policy import Policy, load_policy
 from microduck_policy.safety.supervisor import Supervisor
 
 
@@ -73,5 +73,5 @@ class Simulation:
 
 def load_with_skills(name: str, skill_set: str = "") -> tuple[Policy, Skills]:
     """As the policy node does: a set that is given as the policy brings its own skills."""
-    policy, skill_set = load_policy(name), skill_set or (name if walk_of_set(name) else "")
-    return policy, load_skills(skill_set) if skill_set else Skills()
+    policy = load_policy(name)
+    return policy, skills_for(policy, skill_set)

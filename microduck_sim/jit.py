@@ -8,15 +8,23 @@ from typing import Any, TypeVar, cast
 import numba
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
-_njit = partial(numba.njit, error_model="numpy", fastmath={"arcp", "contract"})
 
 
-def compiled(function: FunctionT) -> FunctionT:
-    try:
-        return cast(FunctionT, _njit(function, cache=True))
-    except RuntimeError:  # neither the install nor the home folder can be written
-        _say_once()
-        return cast(FunctionT, _njit(function))
+def compiler(**options: Any) -> Callable[[FunctionT], FunctionT]:
+    """A decorator, with these options of numba's."""
+    njit = partial(numba.njit, error_model="numpy", **options)
+
+    def compile_(function: FunctionT) -> FunctionT:
+        try:
+            return cast(FunctionT, njit(function, cache=True))
+        except RuntimeError:  # neither the install nor the home folder can be written
+            _say_once()
+            return cast(FunctionT, njit(function))
+
+    return compile_
+
+
+compiled = compiler(fastmath={"arcp", "contract"})
 
 
 @cache

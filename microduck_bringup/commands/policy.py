@@ -6,7 +6,7 @@ from pathlib import Path
 
 from microduck_bringup.commands.common import Commands, add_command, add_robot, report
 from microduck_core.errors import InputError
-from microduck_policy.loading.store import BUNDLED_NAME, OFFICIAL_REPOSITORY, name_of
+from microduck_policy.loading.store import BUNDLED_SET, OFFICIAL_REPOSITORY, bundled_file, name_of
 
 _SAME_ACTIONS = 1e-5
 
@@ -15,7 +15,7 @@ def add_commands(commands: Commands) -> None:
     group = commands.add_parser("policy", help="inspect, download and prepare policies")
     actions = group.add_subparsers(required=True, metavar="ACTION")
     info = add_command(actions, "info", "check a policy and show its settings", _info)
-    info.add_argument("policy", nargs="?", default=BUNDLED_NAME, help="a name or an .onnx file")
+    info.add_argument("policy", nargs="?", default=BUNDLED_SET, help="a name or an .onnx file")
     add_robot(info)
     fetch = add_command(actions, "fetch", "download policies from Hugging Face", _fetch)
     fetch.add_argument(
@@ -30,7 +30,7 @@ def add_commands(commands: Commands) -> None:
         "--latest-tag", action="store_true", help="the highest version, as official robots take"
     )
     prepare = add_command(actions, "prepare", "fit a policy's delay predictor", _prepare)
-    prepare.add_argument("policy", nargs="?", default=BUNDLED_NAME, help="a name or an .onnx file")
+    prepare.add_argument("policy", nargs="?", default=BUNDLED_SET, help="a name or an .onnx file")
     add_robot(prepare)
     prepare.add_argument("--mjcf", type=Path, help="a MuJoCo model to simulate instead of ours")
     prepare.add_argument("--out", type=Path, metavar="FILE", help="write here, not to the cache")
@@ -79,8 +79,9 @@ def _check(arguments: argparse.Namespace) -> int:
     if (box := load_incident(path).boxes.get("policy")) is None:
         raise InputError(f"{path} is a plant's, with no observations. Give a policy's black box.")
     recorded = box.facts["policy"]
-    is_bundled = recorded["name"] == BUNDLED_NAME and not Path(recorded["path"]).is_file()
-    policy = load_policy(arguments.policy or (BUNDLED_NAME if is_bundled else recorded["path"]))
+    is_here = Path(recorded["path"]).is_file()  # not if the box is from another computer
+    bundled = None if is_here else bundled_file(recorded["name"])
+    policy = load_policy(arguments.policy or bundled or recorded["path"])
     result = replay(box, policy)
     same_file, matches = (
         policy.network.sha256 == recorded["sha256"],

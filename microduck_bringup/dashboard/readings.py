@@ -6,20 +6,26 @@ import time
 from collections import deque
 from typing import Any
 
+import msgspec
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import String
 
 from microduck_bringup.client import DuckClient
+from microduck_bringup.dashboard import advice
+from microduck_bringup.dashboard.diagnostics import Diagnostics
+from microduck_bringup.dashboard.model import pose_for_page
 from microduck_bringup.status import status_report
-from microduck_core.robot.joints import HOME_RAD, JOINTS, Array
+from microduck_core.config.profile import load_profile
+from microduck_core.robot.joints import HOME_RAD, JOINT_INDEX, JOINTS, RATE_HZ, Array
+from microduck_core.robot.rotations import tilt_deg
 from microduck_core.ros import messages, names
-from microduck_core.ros.diagnostics import name_prefix
 
 _FRESH_S = 1.0
-_LOSS_OVER_REPORTS = 10
+_PLOT_S = 5
+_SLIDER_RANGES_RAD = {"head_pitch": (-0.6, 0.6), "head_yaw": (-1.0, 1.0), "mouth": (0.0, 0.5)}
 
 
 class Readings:
@@ -28,19 +34,22 @@ class Readings:
     def __init__(self, client: DuckClient) -> None:
         self.positions_rad, self.orientation = np.array(HOME_RAD), np.array([1.0, 0, 0, 0])
         self.travelled_m: Array = np.zeros(2)
+        self.plant_facts: dict[str, Any] = {}
+        self.policy_id: list[bytes] = []  # changes when the policy node starts afresh
         self._client, self._node = client, client.runtime.node
+        self._diagnostics, self._limits = Diagnostics(self._node), load_profile("official").limits
         self._streams: list[Subscription] = []
         self._targets_rad: list[float | None] = [None] * len(JOINTS)
-        self._rows: deque[list[Any]] = deque(maxlen=50)
-        self._sampled_s = -math.inf
-        self._parts: dict[str, dict[str, str]] = {}
-        self._lost_reads: deque[int] = deque(maxlen=_LOSS_OVER_REPORTS + 1)
-        self._node.create_subscription(
-            DiagnosticArray, names.DIAGNOSTICS, self._on_report, names.RECENT
-        )
+        self._rows: deque[tuple[float, list[Any]]] = deque(maxlen=_PLOT_S * RATE_HZ)
+        self._head_command_rad: dict[str, float] = {}
+        self._sampled_s = self._listening_s = self._told_s = self._identified_s = -math.inf
+        subscribe = self._node.create_subscription
+        subscribe(JointState, names.HEAD_COMMAND, self._on_head_command, names.RECENT)
+        subscribe(String, names.PLANT_SETTINGS, self._on_plant_settings, names.LATCHED)
 
     def listen(self, is_watched: bool) -> None:
         if is_watched and not self._streams:
+            self._listening_s = time.monotonic()
             self._streams = [
                 self._node.create_subscription(kind, topic, callback, names.RECENT)
                 for kind, topic, callback in (
@@ -52,22 +61,81 @@ class Readings:
             ]
         while self._streams and not is_watched:
             self._node.destroy_subscription(self._streams.pop())
+        self._identify_policy()
 
     def news(self) -> str:
         """Each row of the plot is sent once: its time, the positions and the targets."""
-        rows, lost = list(self._rows), self._lost_reads
-        self._rows.clear()
-        report = status_report(self._client) | {
-            "is_live": time.monotonic() - self._sampled_s < _FRESH_S,
-            "rows": rows,
-            "servos": {joint: self._parts.get(joint, {}) for joint in JOINTS},
-            "loop": self._parts.get("loop", {}),
-            "lost_reads_per_s": max(lost[-1] - lost[0], 0) / (len(lost) - 1)
-            if len(lost) > 1
+        report = self.report(self._told_s)
+        self._told_s = report["now_s"]
+        return msgspec.json.encode(report).decode()
+
+    def report(self, rows_since_s: float) -> dict[str, Any]:
+        now_s, client, diagnostics = time.monotonic(), self._client, self._diagnostics
+        is_live, plant = now_s - self._sampled_s < _FRESH_S, client.plant
+        is_waiting = not is_live and now_s - self._listening_s < _FRESH_S
+        line = advice.headline(client.state, plant, is_live)
+        troubles = self._hot_joints() | advice.joint_troubles(line, plant)
+        is_lying = tilt_deg(self.orientation) > self._limit("enable_tilt_deg")
+        step = advice.next_step(line, plant, is_lying, troubles)
+        if is_waiting:  # for the first sample
+            line, step = advice.Headline("connecting", ""), advice.Step()
+        servos = {joint: diagnostics.of(joint) for joint in JOINTS}
+        alarms = {joint: servo.get("message", "ok") for joint, servo in servos.items()}
+        return status_report(client) | {
+            "now_s": now_s,
+            "is_live": is_live,
+            "headline": {key: advice.with_buttons(text) for key, text in line._asdict().items()},
+            "step": step._asdict(),
+            "rows": [row for heard_s, row in self._rows if heard_s > rows_since_s],
+            "pose": pose_for_page(self.positions_rad, self.orientation, self.travelled_m)
+            if is_live
             else None,
-            "skills": self._client.skills,
+            "head": {joint: self._slider(joint) for joint in _SLIDER_RANGES_RAD} if is_live else {},
+            "top_speed_m_s": _setting(client.policy_facts, "command_ranges.vx_m_s", [0.4])[-1],
+            "servos": servos,
+            "troubles": {j: text for j, text in alarms.items() if text != "ok"} | troubles,
+            **{part: diagnostics.of(part) for part in ("loop", "link", "board")},
+            "lost_reads_per_s": diagnostics.lost_reads_per_s,
+            "skills": client.skills,
         }
-        return json.dumps(json.loads(json.dumps(report), parse_constant=lambda _: None))
+
+    def _limit(self, name: str) -> float:
+        return float(_setting(self.plant_facts, f"limits.{name}", getattr(self._limits, name)))
+
+    def _hot_joints(self) -> dict[str, str]:
+        """The supervisor names only the hottest."""
+        read = {joint: self._diagnostics.of(joint).get("temperature_c", "") for joint in JOINTS}
+        return {
+            joint: "hot"
+            for joint, text in read.items()
+            if text[:1].isdecimal() and float(text) >= self._limit("servo_warn_c")
+        }
+
+    def _slider(self, joint: str) -> dict[str, Any]:
+        """The command in force, whoever gave it. Where none was heard, the angle itself."""
+        facts, slot = self._client.policy_facts, JOINT_INDEX[joint]
+        low, high = _setting(facts, f"command_ranges.{joint}_rad", _SLIDER_RANGES_RAD[joint])
+        measured_rad = round(float(self.positions_rad[slot]) - HOME_RAD[slot], 3)
+        asked_rad = self._head_command_rad.get(joint, measured_rad)
+        return {"range_rad": (low, high), "asked_rad": asked_rad, "measured_rad": measured_rad}
+
+    def _identify_policy(self) -> None:
+        if time.monotonic() - self._identified_s > _FRESH_S:
+            self._identified_s = time.monotonic()
+            found = self._node.get_publishers_info_by_topic(
+                self._node.resolve_topic_name(names.STATE)
+            )
+            before, self.policy_id = self.policy_id, [bytes(each.endpoint_gid) for each in found]
+            if (before and set(self.policy_id) - set(before)) or not self.policy_id:
+                self._head_command_rad.clear()
+
+    def _on_head_command(self, message: JointState) -> None:
+        if all(map(math.isfinite, message.position)):
+            asked = zip(message.name, message.position, strict=False)
+            self._head_command_rad |= {j: rad for j, rad in asked if j in _SLIDER_RANGES_RAD}
+
+    def _on_plant_settings(self, message: String) -> None:
+        self.plant_facts = json.loads(message.data)
 
     def _on_joints(self, message: JointState) -> None:
         try:
@@ -76,9 +144,8 @@ class Readings:
             return
         if np.isfinite(sample.positions_rad).all():
             self.positions_rad, self._sampled_s = sample.positions_rad, time.monotonic()
-            self._rows.append(
-                [sample.stamp_ns / 1e9, sample.positions_rad.round(3).tolist(), self._targets_rad]
-            )
+            row = [sample.stamp_ns / 1e9, sample.positions_rad.round(3).tolist(), self._targets_rad]
+            self._rows.append((self._sampled_s, row))
 
     def _on_targets(self, message: JointState) -> None:
         written = zip(message.name, message.position, message.effort, strict=False)
@@ -100,14 +167,6 @@ class Readings:
         if math.isfinite(abs(place)):
             self.travelled_m = np.array([place.real, place.imag])
 
-    def _on_report(self, message: DiagnosticArray) -> None:
-        prefix = name_prefix(self._node.get_namespace())
-        for status in message.status:
-            if (name := status.name.removeprefix(prefix)) != status.name and name in (
-                *JOINTS,
-                "loop",
-            ):
-                values = {pair.key: pair.value for pair in status.values}
-                self._parts[name] = values | {"message": status.message}
-                if values.get("lost_reads", "").isdecimal():
-                    self._lost_reads.append(int(values["lost_reads"]))
+
+def _setting(facts: dict[str, Any], key: str, default: Any) -> Any:
+    return facts.get("settings", {}).get(key, {}).get("value", default)

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import errno
+import functools
+import json
 import logging
 import queue
 import socket
@@ -21,16 +23,23 @@ from websockets.exceptions import WebSocketException
 from websockets.http11 import Request, Response
 
 from microduck_bringup.dashboard.gate import Gate, is_loopback
+from microduck_bringup.dashboard.model import model_for_page
 from microduck_core.errors import InputError
 
 _DATA = Path(__file__).parent / "data"
-_FILES = {
-    "/": (_DATA / "index.html", "text/html"),
-    "/page.css": (_DATA / "page.css", "text/css"),
-    "/page.js": (_DATA / "page.js", "text/javascript"),
-    "/view/": (Path(viser.__file__).parent / "client" / "build" / "index.html", "text/html"),
+_VISER_PAGE = Path(viser.__file__).parent / "client" / "build" / "index.html"
+_FILES: dict[str, tuple[Callable[[], bytes], str]] = {
+    "/": ((_DATA / "index.html").read_bytes, "text/html"),
+    "/page.css": ((_DATA / "page.css").read_bytes, "text/css"),
+    **{f"/{path.name}": (path.read_bytes, "text/javascript") for path in _DATA.glob("*.js")},
+    "/duck.json": (
+        functools.cache(lambda: json.dumps(model_for_page()).encode()),
+        "application/json",
+    ),
+    "/view/": (_VISER_PAGE.read_bytes, "text/html"),
 }
-_SOCKETS = ("/control", "/view")
+# /control is sent all the news. /remote is sent what it asks for, so nothing can pile up.
+_SOCKETS = ("/control", "/remote", "/view")
 # No other site may frame the page, and the page may load nothing from elsewhere.
 _POLICY = "frame-ancestors 'self'; default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
 _PORTS_TO_TRY = 20
@@ -44,7 +53,7 @@ class DashboardServer:
     def __init__(self, host: str, port: int, view_port: int) -> None:
         self.requests: queue.Queue[tuple[str, Callable[[str], None]]] = queue.Queue(1000)
         self._gate, self._view_port = Gate(host), view_port
-        self._pages: set[ServerConnection] = set()
+        self._open: dict[str, set[ServerConnection]] = {path: set() for path in _SOCKETS}
         self._socket, self._loop = _listen(host, port), asyncio.new_event_loop()
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else host
         query = f"?token={quote(self._gate.token, safe='')}" if self._gate.token else ""
@@ -57,13 +66,23 @@ class DashboardServer:
 
     @property
     def is_watched(self) -> bool:
-        return bool(self._pages)
+        return any(self._open.values())
+
+    @property
+    def has_listeners(self) -> bool:
+        """Whether `send_to_all` would reach anybody."""
+        return bool(self._open["/control"])
+
+    @property
+    def has_viewers(self) -> bool:
+        """Whether viser's view is open."""
+        return bool(self._open["/view"])
 
     def send_to_all(self, text: str) -> None:
         def send() -> None:
             keeping_up = (
                 p
-                for p in self._pages
+                for p in self._open["/control"]
                 if p.transport.get_write_buffer_size() < _LARGEST_BACKLOG_BYTES
             )
             broadcast(keeping_up, text)
@@ -93,8 +112,8 @@ class DashboardServer:
             return None
         if path not in _FILES:
             return connection.respond(HTTPStatus.NOT_FOUND, "There is no such page.")
-        file, kind = _FILES[path]
-        content = file.read_bytes()
+        read, kind = _FILES[path]
+        content = read()
         answer = Headers(
             {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(content))}
         )
@@ -102,6 +121,7 @@ class DashboardServer:
             {
                 "Content-Security-Policy": _POLICY,
                 "Referrer-Policy": "no-referrer",
+                "Cache-Control": "no-store",
                 "Connection": "close",
             }
         )
@@ -111,22 +131,25 @@ class DashboardServer:
 
     async def _on_socket(self, page: ServerConnection) -> None:
         assert page.request is not None
-        with contextlib.suppress(WebSocketException, OSError):
-            await (self._relay_view if page.request.path.startswith("/view") else self._listen_to)(
-                page
-            )
+        path = page.request.path.partition("?")[0]
+        self._open[path].add(page)
+        try:
+            with contextlib.suppress(WebSocketException, OSError):
+                await (self._relay_view if path == "/view" else self._listen_to)(page)
+        finally:
+            self._open[path].remove(page)
 
     async def _listen_to(self, page: ServerConnection) -> None:
-        def answer(text: str) -> None:
-            self._loop.call_soon_threadsafe(broadcast, [page], text)
+        def send(text: str) -> None:
+            if page.transport.get_write_buffer_size() < _LARGEST_BACKLOG_BYTES:
+                broadcast([page], text)
 
-        self._pages.add(page)
-        try:
-            async for text in page:
-                with contextlib.suppress(queue.Full):
-                    self.requests.put_nowait((str(text), answer))
-        finally:
-            self._pages.remove(page)
+        def answer(text: str) -> None:
+            self._loop.call_soon_threadsafe(send, text)
+
+        async for text in page:
+            with contextlib.suppress(queue.Full):
+                self.requests.put_nowait((str(text), answer))
 
     async def _relay_view(self, page: ServerConnection) -> None:
         async def carry(source: Connection, sink: Connection) -> None:

@@ -82,7 +82,7 @@ class Duck:
 
     @property
     def state(self) -> str:
-        """With its reason, like `running: waddle`."""
+        """With its reason, like `running: stride`."""
         return str(self.states[-1].data) if self.states else ""
 
     @property

@@ -39,11 +39,11 @@ class PlantRecorder(Recorder):
 
     def note_changes(self) -> None:
         guard = self._loop.guard
-        if (gaps := guard.bridge.gaps).count != self._gaps and not guard.bridge.is_in_a_gap:
+        if (gaps := guard.bridge.gaps).total != self._gaps and not guard.bridge.is_in_a_gap:
             self.event(
                 f"bridged a gap of {gaps.newest_ticks * TICK_S * 1000:.0f} ms in the commands"
             )
-            self._gaps = gaps.count
+            self._gaps = gaps.total
         if guard.fault and guard.fault != self._fault:
             self.event(f"fault: {guard.fault}", trip=True)
         # The supervisor's trips show here only as this.

@@ -70,13 +70,13 @@ class DelayFigures(NamedTuple):
 class Gaps(NamedTuple):
     """What the plant has bridged since it started. One lost command alone is no gap."""
 
-    count: int = 0
+    total: int = 0
     newest_ticks: int = 0  # of the newest gap, so far
     bridged_ticks: int = 0  # in gaps or alone
 
     def with_tick(self, in_a_row: int) -> "Gaps":
         newest_ticks = in_a_row if in_a_row > 1 else self.newest_ticks
-        return Gaps(self.count + (in_a_row == 2), newest_ticks, self.bridged_ticks + 1)
+        return Gaps(self.total + (in_a_row == 2), newest_ticks, self.bridged_ticks + 1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -71,11 +71,11 @@ class PlantDiagnostics:
         values: dict[str, object] = {
             "delay_ms": f"{delay.median_s * 1000:.1f}" if delay else "unknown",
             "bridge_ms": round(bridge.bound_s * 1000),
-            "gaps": gaps.count,
+            "gaps": gaps.total,
             "newest_gap_ms": newest_ms,
             "bridged_ticks": gaps.bridged_ticks,
         }
-        new = gaps.count - self._gaps.count
+        new = gaps.total - self._gaps.total
         warning = f"gaps in the commands: {new}, the last of {newest_ms} ms" if new else ""
         return diagnostic(f"{self._prefix}link", self._backend, values, warning=warning)
 

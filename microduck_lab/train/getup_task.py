@@ -1,6 +1,7 @@
 """The get-up policy's task: from any pose on the floor to a still stand, gently."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -136,7 +137,7 @@ class GetUpTask:
         noisy, exact = (
             self._observer.assemble([each, self._actions]) for each in (sensed, self._senses.exact)
         )
-        self._inputs = noisy, np.hstack([exact, *hidden], dtype="f")
+        self._inputs: tuple[Any, Any] = noisy, np.hstack([exact, *hidden], dtype="f")
 
     def _draw_starts(self, lying: bool) -> list[Array]:
         """Ducks at rest after a fall, or in any pose that a way up might pass through."""
@@ -148,7 +149,8 @@ class GetUpTask:
             way = math.pi * rng.integers(0, 2, size) + rng.normal(0, 0.25, size)
             reach = np.minimum(rng.uniform(0, 2, (size, 1)), 1)
             tilt = 1.6 * rng.random(size) * reach[:, 0]
-            any_pose = rng.uniform(*flock.ranges_rad.T, (size, JOINT_COUNT)) - HOME
+            low_rad, high_rad = flock.ranges_rad.T
+            any_pose = rng.uniform(low_rad, high_rad, (size, JOINT_COUNT)) - HOME
             mirrored = any_pose @ contract.action_mirror()
             any_pose[:, 9:], any_pose[:, 7:9] = mirrored[:, 9:], 0.3 * any_pose[:, 7:9]
             angles = HOME + reach * any_pose + rng.normal(0, 0.05, (size, JOINT_COUNT))

@@ -41,7 +41,7 @@ class Design(NamedTuple):
     clock: slice | None = None  # of the input. While it is zero, the duck stands and explores less.
 
 
-class _Perceptron(nn.Sequential):
+class _Perceptron(nn.Sequential):  # type: ignore[misc]
     def __init__(
         self, inputs: int, hidden: int, outputs: int, activation: type[nn.ELU | nn.ReLU]
     ) -> None:

@@ -9,7 +9,7 @@ from microduck_lab.train.contract import HOME, JOINT_COUNT
 from microduck_lab.train.physics.flock import TrainingFlock
 from microduck_sim.model import Indices
 
-_NOISE = np.repeat(np.float32([0.04, 0.012, 0.002, 0.3]), [3, 3, JOINT_COUNT, JOINT_COUNT])
+_NOISE = np.repeat(np.array([0.04, 0.012, 0.002, 0.3], "f"), [3, 3, JOINT_COUNT, JOINT_COUNT])
 _IMU_ERROR_RAD, _ZERO_ERROR_RAD = math.radians(6), math.radians(3.5)
 
 

@@ -1,6 +1,7 @@
 """The starter gait's task: to walk, stand and pose as told, on little power, while it is pushed."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -94,7 +95,7 @@ class StrideTask:
         noisy, exact = (
             self._observer.assemble([each, *known]) for each in (sensed, self._senses.exact)
         )
-        self._inputs = noisy, np.hstack([exact, *hidden], dtype="f")
+        self._inputs: tuple[Any, Any] = noisy, np.hstack([exact, *hidden], dtype="f")
 
     def _reward(self, actions: Array, posture: Array) -> tuple[Array, dict[str, float]]:
         flock, state, polish, exact = (

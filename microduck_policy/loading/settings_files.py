@@ -7,7 +7,7 @@ from microduck_core.config.documents import read_document, without_format_versio
 from microduck_core.config.layers import Layer
 from microduck_core.errors import InputError
 from microduck_policy.loading.settings import FORMAT_VERSION
-from microduck_policy.loading.store import BUNDLED_NAME, SETTINGS_SUFFIX, settings_path
+from microduck_policy.loading.store import BUNDLED_NAME, BUNDLED_SET, SETTINGS_SUFFIX, settings_path
 
 _YAML = (".yaml", ".yml")
 _FILES = (".onnx", ".json", *_YAML)
@@ -34,10 +34,11 @@ def follow_extends(name_or_path: str | Path) -> tuple[str | Path, list[Layer]]:
         layers.insert(0, _read(path))
         if not isinstance(name_or_path := layers[0].values.pop("extends", None), str):
             raise InputError(
-                f"{path} names no policy. Add a line such as 'extends: {BUNDLED_NAME}'."
+                f"{path} names no policy. Add a line such as 'extends: {BUNDLED_SET}'."
             )
         near = path.parent / os.path.expanduser(name_or_path)
-        if name_or_path != BUNDLED_NAME and (near.suffix in _FILES or os.path.exists(near)):
+        is_bundled = name_or_path in (BUNDLED_NAME, BUNDLED_SET)
+        if not is_bundled and (near.suffix in _FILES or os.path.exists(near)):
             name_or_path = near
     return name_or_path, layers
 

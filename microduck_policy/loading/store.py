@@ -10,7 +10,7 @@ from microduck_core.system.paths import home_folder
 
 BUNDLED_NAME = "waddle"
 BUNDLED_PATH = Path(__file__).parents[1] / "data" / f"{BUNDLED_NAME}.onnx"
-BUNDLED_SET = "starter"
+BUNDLED_SET = "starter"  # the default
 OFFICIAL_REPOSITORY = "pollen-robotics/microduck-policies"
 OFFICIAL_GAIT = "velstand"
 SETTINGS_SUFFIX = ".settings.yaml"
@@ -44,6 +44,11 @@ def name_of(policy_path: Path) -> str:
     if is_official(policy_path):
         return policy_path.stem
     return policy_path.relative_to(store_folder()).as_posix().removesuffix(".onnx")
+
+
+def bundled_file(name: str) -> Path | None:
+    """`waddle`, or a policy of the starter set."""
+    return next((path for path in BUNDLED_PATH.parent.rglob("*.onnx") if path.stem == name), None)
 
 
 def find_set(name_or_path: str | Path) -> Path | None:
@@ -80,7 +85,10 @@ def find_policy(
             listed = ", ".join(f"{name.rstrip('/')}/{path.name}" for path in matches)
             raise InputError(f"'{name}' holds several policies. Name one of {listed}.")
         return matches[0]
-    known = ", ".join([BUNDLED_NAME, *(name_of(path) for path in stored if offers(path))])
+    if bundled := bundled_file(name):
+        return bundled
+    offered = [name_of(path) for path in stored if offers(path)]
+    known = ", ".join([BUNDLED_SET, BUNDLED_NAME, *offered])
     raise InputError(
         f"no policy '{name}'. Give the path of an .onnx file or one of: {known}. "
         f"`microduck policy fetch` downloads the official ones, such as {OFFICIAL_GAIT}."

@@ -24,7 +24,7 @@ from microduck_core.system.realtime import POLICY_PRIORITY
 from microduck_policy import recording
 from microduck_policy.control.skills import skills_for
 from microduck_policy.control.tuning import Tuning
-from microduck_policy.loading.store import BUNDLED_NAME
+from microduck_policy.loading.store import BUNDLED_SET
 from microduck_policy.ros.command_subscribers import CommandSubscribers
 from microduck_policy.ros.gait_loader import GaitLoader
 from microduck_policy.ros.gait_swap import GaitSwap
@@ -38,7 +38,7 @@ _REFUSAL_WAIT_S = 2.0
 
 def run(runtime: Runtime) -> None:
     profile = runtime.profile()
-    name = runtime.parameter("policy", BUNDLED_NAME, "a policy's name or file, or a set of them")
+    name = runtime.parameter("policy", BUNDLED_SET, "a policy's name or file, or a set of them")
     skill_set = runtime.parameter("skills", "", "a set to take skills from, if not the policy's")
     enable = runtime.parameter("enable", False, "enable once, when the plant is first ready")
     any_policy = runtime.parameter("any_policy", False, "run an unsuited policy on hardware")

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from microduck_bringup.robot import RobotArguments
-from microduck_policy.loading.store import BUNDLED_NAME
+from microduck_policy.loading.store import BUNDLED_SET
 from support import networks
 from support.command import microduck, microduck_json
 from support.paths import PROJECT
@@ -142,4 +142,4 @@ def test_the_values_that_packaging_repeats_agree():
     version = ElementTree.parse(PROJECT / "package.xml").findtext("version")
     assert microduck("--version").stdout == f"microduck {version}\n"
     assert f'version="{version}"' in (PROJECT / "setup.py").read_text()
-    assert RobotArguments.policy == BUNDLED_NAME
+    assert RobotArguments.policy == BUNDLED_SET

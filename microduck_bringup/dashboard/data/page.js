@@ -1,186 +1,126 @@
-// Everything that the duck says is set as text, never as markup.
-const byId = (id) => document.getElementById(id);
-const PLOT_S = 5;
-const STALE_MS = 1500;
-const KEYS = {
-  KeyW: [1, 0, 0], ArrowUp: [1, 0, 0], KeyS: [-1, 0, 0], ArrowDown: [-1, 0, 0],
-  KeyA: [0, 0, 1], ArrowLeft: [0, 0, 1], KeyD: [0, 0, -1], ArrowRight: [0, 0, -1],
-  KeyZ: [0, 1, 0], KeyC: [0, -1, 0],
-};
+// The state, the stop and the replies. The 3D view is drawn in another thread, so none waits for it.
+import { BlackBox } from "./black_box.js";
+import { byId, figure, write } from "./dom.js";
+import { Drive } from "./drive.js";
+import { showHead, watchHead } from "./head.js";
+import { showHealth } from "./health.js";
+import { Link, STALE_MS } from "./link.js";
+import { showRecording, showSimulation, showSkills, watchPanels } from "./panels.js";
+import { showServos } from "./servos.js";
+import { showTuning, watchTuning } from "./tuning.js";
+import { View } from "./view.js";
 
-let socket;
-let heardMs = -Infinity;
-let rows = [];
-let stick = null;
-let stopsToSend = 0;
-const keysDown = new Set();
+const PULL_THE_PLUG = "To stop the duck, pull its battery plug.";
+const REPLY_MS = 3000;
+const REFUSAL_MS = 20000;
+let situation = "";
+let replyTimer, stopTimer;
 
 history.replaceState(null, "", location.pathname); // the token is in a cookie by now
+const link = new Link(show, (message) => ("black_box" in message ? blackBox.show(message.black_box) : hear(message)));
 
-function connect() {
-  socket = new WebSocket(new URL("control", location.href).href.replace(/^http/, "ws"));
-  socket.onmessage = ({ data }) => {
-    const news = JSON.parse(data);
-    if ("reply" in news) showReply(news.reply, news.success);
-    else show(news);
-  };
-  socket.onclose = () => {
-    letGo();
-    setTimeout(connect, 1000);
-  };
+function showReply(text, isRefusal = false, lastsMs = isRefusal ? REFUSAL_MS : REPLY_MS) {
+  byId("reply").className = isRefusal ? "refused" : "";
+  write("reply", text);
+  clearTimeout(replyTimer);
+  if (text && lastsMs < Infinity) replyTimer = setTimeout(showReply, lastsMs, "");
+}
+
+function hear({ reply, words = reply, success, service }) {
+  if (service === "estop") stopTimer = clearTimeout(stopTimer);
+  if (service === "estop" && !success) showReply(`${words}. ${PULL_THE_PLUG}`, true, Infinity);
+  else showReply(words, !success);
 }
 
 function send(request) {
-  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request));
-  else if (request.service) showReply(`${request.service} was NOT sent: no connection`, false);
+  if (!link.send(request)) showReply("That was NOT sent: there is no connection.", true);
 }
 
-function showReply(text, success) {
-  byId("reply").textContent = text;
-  byId("reply").className = success ? "" : "refused";
+function stop() {
+  const fail = (what) => showReply(`The stop ${what}. ${PULL_THE_PLUG}`, true, Infinity);
+  if (link.send({ service: "estop" })) stopTimer ??= setTimeout(() => (stopTimer = fail("is NOT confirmed")), STALE_MS);
+  else fail("was NOT sent: there is no connection");
+  drive.letGo();
 }
 
-function showState(state, reason, kind = state) {
-  byId("state").textContent = state;
-  byId("state").className = kind;
-  byId("reason").textContent = reason;
+function showHeader({ state, reason, warning = "" }, step, plant) {
+  write("state", state);
+  byId("state").className = state.startsWith("no ") || state === "old data" ? "lost" : state;
+  document.title = `${state} · MicroDuck`;
+  write("reason", reason);
+  write("warning", warning && `Warning: ${warning}`);
+  write("step", step.text);
+  write("torque", state === "connecting" ? "" : `torque ${plant?.torque ?? "unknown"}`);
+  byId("torque").className = plant?.torque ?? "unknown";
+  for (const button of byId("services").children) button.classList.toggle("next", button.dataset.service === step.service);
+  // A step whose button is further down the page gets one here.
+  const far = document.querySelector(`#cards [data-service="${step.service}"]`);
+  byId("step-button").hidden = !far;
+  byId("step-button").dataset.service = step.service;
+  write("step-button", far?.textContent ?? "");
 }
-
-const figure = (value, digits, unit) => (value == null ? "–" : `${Number(value).toFixed(digits)} ${unit}`);
 
 function show(news) {
-  heardMs = performance.now();
-  const plant = news.plant ?? {};
-  if (news.state) showState(news.state, news.reason);
-  else showState("no policy", plant.fault ?? (news.plant ? "only the plant is running" : "no plant either"), "lost");
-  document.body.classList.toggle("stale", !news.is_live);
-  byId("stand-up").hidden = !["sim", "virtual"].includes(plant.backend);
-  byId("battery").textContent = figure(plant.battery_v, 2, "V");
-  byId("delay").textContent = figure(plant.delay_s && plant.delay_s * 1000, 1, "ms");
-  byId("loss").textContent = figure(news.lost_reads_per_s, 1, "/s");
-  byId("loop").textContent = figure(news.loop.rate_hz, 0, "Hz");
-  showServos(news.servos);
-  showSkills(news.skills);
-  if (news.rows.length) {
-    const newest = news.rows.at(-1)[0];
-    rows = [...rows, ...news.rows].filter(([time]) => time <= newest && time > newest - PLOT_S);
-    plot();
-  }
+  const now = [news.headline.state, news.plant?.torque, news.step.text].join();
+  // A reply was about the duck as it was. But a stop that failed itself changes the state.
+  if (now !== situation && !(news.plant?.torque !== "off" && byId("reply").textContent.endsWith(PULL_THE_PLUG))) showReply("");
+  situation = now;
+  showHeader(news.headline, news.step, news.plant);
+  drive.allow(news.is_live, news.top_speed_m_s);
+  showSkills(news);
+  showSimulation(news);
+  blackBox.note(news.boxes_changed_s);
+  showReadings(news);
 }
 
-function showServos(servos) {
-  Object.entries(servos).forEach(([joint, servo], index) => {
-    if (!byId("servos").rows[index]) {
-      const row = byId("servos").insertRow();
-      for (let cell = 0; cell < 4; cell++) row.insertCell();
-      byId("joint").add(new Option(joint, index, false, joint === "left_knee"));
-    }
-    const row = byId("servos").rows[index];
-    [joint, servo.temperature_c, servo.bad_replies, servo.message].forEach((text, cell) => {
-      if (row.cells[cell].textContent !== (text ?? "–")) row.cells[cell].textContent = text ?? "–";
-    });
-    row.className = (servo.message ?? "ok") === "ok" ? "" : "troubled";
-  });
+// With no news, every reading goes blank.
+function showReadings(news) {
+  const live = news?.is_live ? news : null;
+  document.body.classList.toggle("stale", !live);
+  write("charge", live?.plant?.battery_v == null ? "" : figure(live.plant.battery_v, 1, " V"));
+  showHealth(live, news && link.roundTripMs);
+  showServos(news);
+  showHead(live?.head ?? {});
+  showRecording(news?.recording);
+  showTuning(live);
+  const marked = Object.keys(news?.troubles ?? {});
+  write("marks", marked.length > 3 ? `${marked.length} servos are in trouble` : marked.join(", "));
+  if (live) view.show(live.pose, marked);
+  const note = view.trouble || (!live ? "Not live" : view.lagMs > STALE_MS ? "This picture is behind" : "");
+  write("view-note", note);
+  byId("live").classList.toggle("old", Boolean(note));
 }
 
-function showSkills(skills) {
-  if (byId("skills").dataset.names === String(skills)) return;
-  byId("skills").dataset.names = skills;
-  byId("skills").replaceChildren(...skills.filter((name) => name !== "sit_toggle").map((name) => {
-    const button = document.createElement("button");
-    button.textContent = name.replaceAll("_", " ");
-    button.dataset.service = `skill/${name}`;
-    return button;
-  }));
+function showOldIfSo() {
+  if (link.ageMs < STALE_MS || performance.now() < STALE_MS) return;
+  const reason = link.ageMs < Infinity ? `nothing new for ${(link.ageMs / 1000).toFixed(0)} s` : "nothing heard yet";
+  const text = link.isRefused
+    ? "The dashboard has a new token. Open the address that it printed."
+    : link.isOpen
+      ? "The link or this device is too slow to drive. The stop is still sent."
+      : `Trying to connect again. ${PULL_THE_PLUG}`;
+  showHeader({ state: link.isOpen ? "old data" : "no connection", reason }, { text }, null);
+  situation = "";
+  drive.allow(false);
+  showReadings(null);
 }
 
-function plot() {
-  const canvas = byId("plot");
-  const [width, height, joint] = [canvas.clientWidth, canvas.clientHeight, byId("joint").value];
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const angles = rows.flatMap((row) => [row[1][joint], row[2][joint] ?? row[1][joint]]);
-  const [low, high] = [Math.min(...angles) - 0.05, Math.max(...angles) + 0.05];
-  const x = (time) => width - ((rows.at(-1)[0] - time) / PLOT_S) * (width - 64);
-  const y = (angle) => 8 + ((high - angle) / (high - low)) * (height - 30);
-  const colour = (name) => getComputedStyle(canvas).getPropertyValue(name);
-  Object.assign(pen, { font: "12px system-ui", fillStyle: colour("--faint"), textBaseline: "middle", lineWidth: 1.5 });
-  for (const angle of [low, (low + high) / 2, high]) pen.fillText(`${angle.toFixed(2)} rad`, 0, y(angle));
-  pen.fillText(`${PLOT_S} s ago`, 64, height - 7);
-  pen.fillText("now", width - 26, height - 7);
-  for (const [column, name] of [[2, "--target"], [1, "--measured"]]) {
-    pen.beginPath();
-    for (const row of rows) if (row[column][joint] !== null) pen.lineTo(x(row[0]), y(row[column][joint]));
-    pen.strokeStyle = colour(name);
-    pen.stroke();
-  }
-}
-
-function drive() {
-  const ways = [...[...keysDown].map((code) => KEYS[code]), ...(stick ? [stick] : [])];
-  const [ahead, left, turn] = [0, 1, 2].map((axis) => Math.max(-1, Math.min(1, ways.reduce((sum, way) => sum + way[axis], 0))));
-  byId("knob").style.translate = `${-turn * 85}% ${-ahead * 85}%`;
-  if (ways.length) stopsToSend = 3;
-  else if (stopsToSend-- <= 0) return; // an idle page leaves the duck to others
-  const speed = Number(byId("speed").value);
-  // Commands that wait on a slow link would drive the duck after the hand has let go.
-  if (socket.bufferedAmount === 0) send({ twist: [ahead * speed, (left * speed) / 2, turn * speed * 4] });
-}
-
-function letGo() {
-  keysDown.clear();
-  stick = null;
-}
-
-function moveStick(event) {
-  const box = byId("stick").getBoundingClientRect();
-  const share = (at, start, size) => 1 - (2 * (at - start)) / size;
-  stick = [share(event.clientY, box.top, box.height), 0, share(event.clientX, box.left, box.width)]
-    .map((value) => (Math.abs(value) < 0.15 ? 0 : value));
-}
-
-function listenForKeys() {
-  addEventListener("keydown", (event) => {
-    if (event.code === "Escape") send({ service: "estop" });
-    const isForAField = event.code.startsWith("Arrow") && event.target.matches("input, select");
-    if (event.code in KEYS && !(isForAField || event.ctrlKey || event.metaKey || event.altKey)) {
-      keysDown.add(event.code);
-      event.preventDefault();
-    }
-  });
-  addEventListener("keyup", (event) => keysDown.delete(event.code));
-  addEventListener("blur", letGo);
-}
-
-byId("stick").onpointerdown = (event) => {
-  if (event.button !== 0) return;
-  byId("stick").setPointerCapture(event.pointerId);
-  moveStick(event);
-};
-byId("stick").onpointermove = (event) => stick && moveStick(event);
-byId("stick").onlostpointercapture = () => (stick = null);
+// The page has no list that pops up, since that would keep Esc for itself.
+addEventListener("keydown", ({ key, repeat }) => key === "Escape" && !repeat && stop(), { capture: true });
 // On the way down, so that a finger that slides, or is a second one, still stops the duck.
-byId("estop").onpointerdown = () => send({ service: "estop" });
-document.onclick = ({ target }) => target.dataset.service && send({ service: target.dataset.service });
-document.oninput = ({ target: { dataset, value } }) => dataset.joint && send({ head: { [dataset.joint]: dataset.sign * value } });
-document.onvisibilitychange = letGo;
-listenForKeys();
-byId("view").onload = () => {
-  const view = byId("view").contentWindow;
-  const onlyTheScene = view.document.createElement("style");
-  onlyTheScene.textContent = "body * { visibility: hidden !important } body canvas { visibility: visible !important }";
-  view.document.documentElement.append(onlyTheScene);
-  // A click in the view would give it our keys, Esc among them.
-  view.addEventListener("focus", () => setTimeout(() => window.focus()));
-};
-byId("view").src = "view/";
-
-connect();
-setInterval(drive, 100);
-setInterval(() => {
-  if (performance.now() - heardMs < STALE_MS || performance.now() < STALE_MS) return;
-  showState("no connection", "the controls here do nothing", "lost");
-  document.body.classList.add("stale");
-  letGo();
-}, 250);
+byId("estop").onpointerdown = stop;
+document.addEventListener("click", ({ target, detail }) => {
+  const service = target.dataset.service;
+  if (service === "estop") return detail === 0 && stop(); // by key, or by a screen reader
+  if (!service) return;
+  showReply("");
+  send({ service });
+});
+const drive = new Drive((twist) => link.send({ twist }));
+const view = new View(byId("view"));
+const blackBox = new BlackBox(link);
+watchHead(send);
+watchPanels(send);
+watchTuning(send, link.extras);
+setInterval(showOldIfSo, 250);
+document.addEventListener("visibilitychange", showOldIfSo);

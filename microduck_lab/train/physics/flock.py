@@ -2,7 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -109,7 +109,7 @@ class TrainingFlock:
 
     def rows(self, count: int) -> Array:
         """Zeros, as (duck, row), in the flock's own memory order."""
-        return np.zeros((count, self.size), np.float32).T
+        return cast(Array, np.zeros((count, self.size), np.float32).T)
 
     def tick(self, targets_rad: Array) -> None:
         goals, threads = self.state.goals_rad, len(self._scratches)
@@ -128,7 +128,8 @@ class TrainingFlock:
         """From the floor's axes to the trunk's."""
         (w, x, y, z), (a, b, c) = self.state.orientation.T, vectors.T
         p, q, r = b * z - c * y + w * a, c * x - a * z + w * b, a * y - b * x + w * c
-        return vectors + 2 * np.array([q * z - r * y, r * x - p * z, p * y - q * x]).T
+        turned: Array = vectors + 2 * np.array([q * z - r * y, r * x - p * z, p * y - q * x]).T
+        return turned
 
     @property
     def gyro_rad_s(self) -> Array:

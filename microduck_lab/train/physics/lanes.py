@@ -8,29 +8,30 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from microduck_sim.jit import compiler
+
 WIDTH = 16
 Lanes: TypeAlias = Any
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+compiled = compiler(nogil=True, _nrt=False)
 
 _REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
 _FLAGS = ("contract", "arcp")
 _ALIGNMENT = 4 * WIDTH
 
 
-class LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):
     def __init__(self, parts: int) -> None:
         self.parts = parts
         super().__init__(f"Lanes{parts}")
 
 
 @extending.register_model(LanesType)
-class _Model(extending.models.PrimitiveModel):  # type: ignore[misc]
+class _Model(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: LanesType) -> None:
         super().__init__(manager, kind, ir.ArrayType(_REGISTER, kind.parts))
 
@@ -165,11 +166,13 @@ y_of = _operation("y_of", 1, lambda _builder, a: a[1:2], parts=1)
 z_of = _operation("z_of", 1, lambda _builder, a: a[2:], parts=1)
 
 
-@extending.intrinsic  # type: ignore[untyped-decorator]
-def in_any_lane(_typing: Any, factor: Any) -> Any:
+def _in_any_lane(_typing: Any, factor: Any) -> Any:
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         flags = builder.fcmp_ordered(">", builder.extract_value(values[0], 0), _REGISTER(None))
         bits = builder.bitcast(flags, ir.IntType(WIDTH))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(factor), lower
+
+
+in_any_lane: Any = extending.intrinsic(_in_any_lane)

@@ -83,7 +83,7 @@ def test_on_board_nothing_is_bridged_unless_the_profile_asks(profile):
 
 def test_a_fall_in_a_gap_is_still_caught():
     rig = Walker(bridge_s=1)
-    rig.plant.reading = {"tilt_deg": 80}
+    rig.plant.reading = {"pitch_deg": 80}
     rig.tick(9)
     assert isinstance(rig.guard.cause, reasons.StiffInAFall)
 

@@ -197,5 +197,5 @@ def test_a_wrong_name_is_explained(hub, words, status, message):
 
 
 def test_an_unknown_policy_lists_the_known_ones():
-    with pytest.raises(InputError, match=r"one of: waddle\. `microduck policy fetch`"):
+    with pytest.raises(InputError, match=r"one of: starter, waddle\. `microduck policy fetch`"):
         find_policy("velstand")

@@ -1,0 +1,112 @@
+"""The duck's condition in the page's own terms: a headline, the joints at fault, the next step."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from microduck_core.plant.types import PlantStatus
+from microduck_core.robot.joints import JOINTS
+from microduck_core.ros import names
+
+NO_DATA, NO_POLICY = "no data", "no policy"
+BUTTONS = {
+    names.ESTOP: "Emergency stop",
+    names.ENABLE: "Enable",
+    names.DISABLE: "Disable",
+    names.REST: "Rest",
+    names.RELAX: "Torque off",
+    names.RESET: "Reset fault",
+    names.SIM_RESET: "Stand up",
+    names.SIM_LIFT: "Lift",
+    names.SIM_SET_DOWN: "Set down",
+}
+_SERVICE = "|".join([*BUTTONS, rf"{names.SKILL_PREFIX}\w+"])
+_CALL = re.compile(rf"\b(?:([Cc])all|(and then)) `?({_SERVICE})\b`?")
+_SKILL = re.compile(r"until the skill '(\w+)'")
+_JOINT = re.compile(rf"\b(?:{'|'.join(JOINTS)})\b")
+_WARNING = " (warning: "
+_LIVELY = ("running", "ramping", "recovering", "held")
+
+
+class Headline(NamedTuple):
+    state: str
+    reason: str
+    warning: str = ""
+
+
+class Step(NamedTuple):
+    text: str = ""
+    service: str = ""  # of the button that takes it
+
+
+def button_for(service: str) -> str:
+    skill = service.removeprefix(names.SKILL_PREFIX).replace("_", " ")
+    return BUTTONS.get(service, skill[:1].upper() + skill[1:])
+
+
+def with_buttons(text: str) -> str:
+    """The nodes tell their users to call services. Here those are buttons."""
+
+    def press(found: re.Match[str]) -> str:
+        verb = found[2] or ("Press" if found[1] == "C" else "press")
+        return f"{verb} “{button_for(found[3])}”"
+
+    text = _SKILL.sub(lambda found: f"until you press “{button_for(found[1])}”", text)
+    return _CALL.sub(press, text).replace("; enable it first", "; press “Enable” first")
+
+
+def headline(said: tuple[str, str] | None, plant: PlantStatus | None, is_live: bool) -> Headline:
+    """The policy's last word stays on its topic even when it hangs, so the plant's comes first."""
+    if plant and plant.fault and (said is None or said[0] != "fault"):
+        return Headline("fault", plant.fault)
+    if not is_live and (said is None or said[0] != "fault"):
+        return Headline(NO_DATA, "the duck has fallen silent" if plant else "no duck is found")
+    if said is None:
+        return Headline(NO_POLICY, "only the plant is running")
+    reason, _, warning = said[1].partition(_WARNING)
+    return Headline(said[0], reason, warning.removesuffix(")"))
+
+
+def joint_troubles(line: Headline, plant: PlantStatus | None) -> dict[str, str]:
+    """Reasons travel as words, also from robotd and the drivers, and each names its joint."""
+    is_activity = line.state == "running" and not line.reason.startswith("stopping")
+    texts = ["" if is_activity else line.reason, line.warning]
+    texts += [plant.fault, plant.torque_doubt, plant.refusal] if plant else []
+    troubles: dict[str, str] = {}
+    for clause in (clause.strip() for text in texts for clause in text.split(";")):
+        for joint in _JOINT.findall(clause):
+            troubles.setdefault(joint, clause.rpartition(f"{joint} is ")[2])
+    return troubles
+
+
+def next_step(
+    line: Headline, plant: PlantStatus | None, is_lying: bool, troubles: Mapping[str, str]
+) -> Step:
+    if plant is None:
+        return Step("Start the duck with “microduck up”. If it has torque, pull its battery plug.")
+    if plant.backend == "robotd" and plant.torque_doubt and line.state in ("relaxed", "holding"):
+        return Step("Torque may be on. Press “Enable” to start.", names.ENABLE)
+    if plant.torque_doubt or line.state == NO_DATA:
+        return Step("Torque may be on. Pull the battery plug before you reach into the duck.")
+    if line.state == "fault":
+        first = (
+            f"See to {', '.join(troubles)}. Then press" if troubles else "When it is safe, press"
+        )
+        return Step(f"{first} “Reset fault”.", names.RESET)
+    if line.state == NO_POLICY or plant.read_only:
+        return Step("Nothing here can move the duck.")
+    if line.state == "held":
+        return Step("Set the duck down on its feet, and it goes on.")
+    if line.state == "recovering" or line.reason.endswith("to get up"):
+        return Step("Keep your hands clear while the duck gets up.")
+    if line.state in _LIVELY or line.reason.startswith("stopping"):
+        return Step()
+    if plant.refusal and not plant.torque_on:
+        return Step(f"Torque would be refused: {with_buttons(plant.refusal)}.")
+    if is_lying and plant.backend in ("sim", "virtual"):
+        return Step("Press “Stand up”, and then “Enable”.", names.SIM_RESET)
+    if is_lying:
+        return Step("Stand the duck up, hold it, and press “Enable”.", names.ENABLE)
+    if troubles:
+        return Step(f"See to {', '.join(troubles)}. Then press “Enable”.", names.ENABLE)
+    return Step("Press “Enable” to start.", names.ENABLE)
