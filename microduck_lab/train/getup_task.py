@@ -19,7 +19,7 @@ from microduck_sim.model import Indices
 CRITIC_INPUT_COUNT = getup.NETWORK_INPUT.size + 14
 
 _SPREAD = Spread(mass=(0.9, 1.25), slope_deg=4.0)
-_EPISODE_TICKS, _STANDS_FOR_TICKS = 6 * RATE_HZ, 40
+_EPISODE_TICKS, _STANDS_FOR_TICKS = 6 * RATE_HZ, 60
 _FRONT, _BACK, _SIDE, _ANY_POSE = range(4)
 _LYING_NAMES = ("front", "back", "side")
 _SAGITTAL = [2, 3, 4, 5, 6, 11, 12, 13]
@@ -105,7 +105,7 @@ class GetUpTask:
             1.5 * upright
             + 2 * height * np.clip(upright + 0.5, 0, 1)
             + 0.7 * on_soles
-            + stands * (3 + 4 * np.exp(-from_home / 0.3) + still - craning_rad)
+            + stands * (3 + 4 * np.exp(-from_home / 0.3) + still - 1.5 * craning_rad)
         )
         return progress
 

@@ -18,6 +18,7 @@ from microduck_lab.train.task import CRITIC_INPUT_COUNT, Outcome
 _GAE_LAMBDA = 0.95
 _REWARD_SCALE = 0.02
 _CLIP = 0.2
+_OUTLIER = 8.0  # mean deviations
 _GENTLE_RATE = 2e-5
 _STANDING_EXPLORATION = 0.5
 _HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # twice as fast
@@ -64,6 +65,19 @@ class _Perceptron(nn.Sequential):  # type: ignore[misc]
 
 def _tensor(values: object) -> Tensor:
     return torch.as_tensor(values, dtype=torch.float32).contiguous()
+
+
+def _standardised(advantages: Tensor, outcomes: Sequence[Outcome]) -> Tensor:
+    """A fall costs a hundred times what a watt does, and would drown all else on one scale."""
+    if outcomes[0].reeling is None:
+        return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    reeling = _tensor(np.array([each.reeling for each in outcomes])).bool()
+    for group in (reeling, ~reeling):
+        if group.any():
+            centred = advantages[group] - advantages[group].median()
+            centred = (centred / (centred.abs().mean() + 1e-8)).clamp(-_OUTLIER, _OUTLIER)
+            advantages[group] = centred - centred.mean()
+    return advantages
 
 
 class PpoLearner:
@@ -140,7 +154,6 @@ class PpoLearner:
         with torch.no_grad():
             batch, figures = self._gather(task)
         inputs, critic_inputs, outputs, means, advantages, returns = batch
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
         log_prob_before = Normal(means, self._spread(inputs)).log_prob(outputs).sum(-1)
         for _ in range(self._design.epochs):
             for rows in torch.randperm(len(inputs)).chunk(self._design.minibatches):
@@ -172,18 +185,22 @@ class PpoLearner:
             ticks.append((inputs, critic_inputs, outputs, means, self._critic(critic_inputs)[:, 0]))
         *seen, values = (torch.stack(part) for part in zip(*ticks, strict=True))
         next_value = self._critic(_tensor(task.observe()[1]))[:, 0]
-        advantages, running = torch.zeros_like(values), torch.zeros_like(next_value)
+        gains, advantages = torch.zeros_like(values), torch.zeros_like(values)
+        gain = advantage = torch.zeros_like(next_value)
         for tick, outcome in reversed(list(enumerate(outcomes))):
             goes_on = _tensor(~outcome.ended)
             # A duck that ran out of time is credited with what it would have gone on to earn.
             future = goes_on * next_value + _tensor(outcome.ended & ~outcome.fell) * values[tick]
             surprise = _tensor(outcome.reward) * _REWARD_SCALE + discount * future - values[tick]
-            running = surprise + discount * _GAE_LAMBDA * goes_on * running
-            advantages[tick], next_value = running, values[tick]
+            carried = discount * _GAE_LAMBDA * goes_on
+            gain, advantage = surprise + carried * gain, surprise + carried * advantage
+            if outcome.disturbed is not None:  # luck is no part of an action's merit
+                advantage = advantage * _tensor(~outcome.disturbed)
+            gains[tick], advantages[tick], next_value = gain, advantage, values[tick]
         figures = {
             "reward": float(np.mean([outcome.reward for outcome in outcomes])),
             "falls": float(np.sum([outcome.fell for outcome in outcomes])),
             **outcomes[-1].figures,
         }
-        parts = (*seen, advantages, advantages + values)
+        parts = (*seen, _standardised(advantages, outcomes), gains + values)
         return [part.flatten(0, 1) for part in parts], figures

@@ -24,8 +24,8 @@ _LEG_POSE_WEIGHTS = [3.0, 2.0, 0.5, 0.4, 0.4]
 _POSE_WEIGHTS = np.array([*_LEG_POSE_WEIGHTS, 3.0, 3.0, 3.0, 3.0, *_LEG_POSE_WEIGHTS])
 _COMMAND_RANGE = np.hstack([stride.TWIST_RANGE, stride.HEAD_RANGE, stride.BODY_RANGE])
 _TWIST, _POSTURE = slice(0, 3), slice(3, 11)
-_PUSH_M_S = 0.6
-_REELING_TICKS = 40  # after a push, staying up counts for more than the command
+_PUSH_M_S = 0.55
+_REELING_TICKS = 55  # after a push, staying up counts for more than the command
 
 
 class StrideTask:
@@ -56,19 +56,23 @@ class StrideTask:
         reward, figures = self._reward(actions, posture)
         self._actions = actions
         self._age_ticks += 1
-        self._reeling -= self._reeling > 0
+        reeling = self._reeling > 0
+        self._reeling -= reeling
 
         is_up = (self._senses.exact[:, 5] < -_FALLEN_UPRIGHTNESS) & (state.position_m[:, 2] > 0.075)
         ended = ~is_up | (self._age_ticks >= _EPISODE_TICKS)
-        pushed = self._every(seconds=4)
-        speeds = rng.random(len(pushed)) * (0.1 + (_PUSH_M_S - 0.1) * self.polish)
+        pushed, redirected = self._every(seconds=3.5), self._every(seconds=4)
+        disturbed = np.zeros(self._size, bool)
+        disturbed[pushed] = disturbed[redirected] = True
+        speeds = rng.random(len(pushed)) ** 0.7 * (0.1 + (_PUSH_M_S - 0.1) * self.polish)
         ways = rng.uniform(0, math.tau, len(pushed))
         state.velocities[pushed, :2] += (speeds * [np.cos(ways), np.sin(ways)]).T
-        self._reeling[pushed] = _REELING_TICKS * (speeds > 0.15)
-        self._draw_commands(self._every(seconds=4))
+        self._reeling[pushed[speeds > 0.12]] = _REELING_TICKS
+        self._draw_commands(redirected)
         self._reset(np.flatnonzero(ended))
         self._look()
-        return Outcome(np.where(is_up, reward, -60.0), ~is_up, ended, figures)
+        reward = np.where(is_up, reward, -60.0)
+        return Outcome(reward, ~is_up, ended, figures, disturbed & is_up, reeling)
 
     def _look(self) -> None:
         state, sensed = self._flock.state, self._senses.read()
@@ -129,15 +133,15 @@ class StrideTask:
             + 1.5 * np.exp(-lean / 0.015)
             - (0.4 + 0.6 * polish) * offsets**2 @ _POSE_WEIGHTS
             - polish * (np.abs(offsets[:, HEAD]).sum(axis=1) + np.where(steps, 50, 150) * sag_m)
-            - polish * error @ (14.0, 12.0, 2.0)
+            - polish * error @ (18.0, 12.0, 2.0)
             - 0.03 * polish * (exact[:, 0] ** 2 + exact[:, 1] ** 2)
         )
         wear = (
             (0.03 + 0.4 * polish) * np.sum((actions - self._actions) ** 2, axis=1)
-            + 0.25 * polish * flock.power_w
+            + 0.3 * polish * flock.power_w
             + 0.3 * polish * np.maximum(flock.impact_weights - 2, 0)
         )
-        reward = 2 + 5 * polish + calm * style + 4 * (1 - calm) - wear
+        reward = 2 + 7 * polish + calm * style + 4 * (1 - calm) - wear
         figures = {
             "stepping": float(stepping[moving].sum() / max(moving.sum(), 1)),
             "vx_error": float(error[:, 0].mean()),

@@ -32,6 +32,8 @@ class Outcome:
     fell: NDArray[np.bool_]
     ended: NDArray[np.bool_]
     figures: dict[str, float]
+    disturbed: NDArray[np.bool_] | None = None  # by a push or a new command, after this step
+    reeling: NDArray[np.bool_] | None = None  # from a push, during this step
 
 
 class WalkingTask:

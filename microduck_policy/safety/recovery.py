@@ -10,7 +10,7 @@ from microduck_policy.safety.detector import Tick
 from microduck_policy.safety.posture import has_risen
 
 _UPRIGHT_DEG = 20
-_STANDS_FOR_S = 0.5
+_STANDS_FOR_S = 1.0  # a get-up policy may still be swinging its head back
 _FORGIVEN_AFTER_S = 10  # a duck that falls again sooner has not really got up
 
 

@@ -33,7 +33,7 @@ class LanesType(types.Type):
 @extending.register_model(LanesType)
 class _Model(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: LanesType) -> None:
-        super().__init__(manager, kind, ir.ArrayType(_REGISTER, kind.parts))
+        super().__init__(manager, kind, ir.ArrayType(_REGISTER, kind.parts))  # type: ignore[no-untyped-call]
 
 
 class LaneArray(np.ndarray[Any, Any]):
