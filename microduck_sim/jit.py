@@ -14,12 +14,12 @@ def compiler(**options: Any) -> Callable[[FunctionT], FunctionT]:
     """A decorator, with these options of numba's."""
     njit = partial(numba.njit, error_model="numpy", **options)
 
-    def compile_(function: FunctionT) -> FunctionT:
+    def compile_(func: FunctionT) -> FunctionT:
         try:
-            return cast(FunctionT, njit(function, cache=True))
+            return cast(FunctionT, njit(func, cache=True))
         except RuntimeError:  # neither the install nor the home folder can be written
             _say_once()
-            return cast(FunctionT, njit(function))
+            return cast(FunctionT, njit(func))
 
     return compile_
 

@@ -87,13 +87,13 @@ def read_hinges(
     qvel: Array,
     dofs: NDArray[np.int32],
     torques_nm: Array,
-    first: int,
-    count: int,
+    first: int = 0,
+    count: int = 1 << 30,
 ) -> None:
     """After a step. `count` of the solver's rows, from `first`, are those of dry friction."""
     for servo in range(table.shape[1]):
         table[SPEED_AFTER, servo], table[FRICTION, servo] = qvel[places[1, servo]], 0.0
-        for row in range(first, first + count):
+        for row in range(first, min(first + count, len(dofs))):
             if dofs[row] == places[1, servo]:
                 table[FRICTION, servo] = torques_nm[row]
                 break

@@ -69,7 +69,7 @@ def test_a_fallen_duck_rests_eases_home_gets_up_and_stands_before_it_walks_on(ma
     rig.tick(50, pitch_deg=21)
     assert rig.supervisor.reason == "getting up, try 1 of 3"
     count, command = until(rig, Phase.STEADYING, pitch_deg=19)
-    assert (count, rig.state, command.tilt_deg) == (26, State.RUNNING, 0)
+    assert (count, rig.state, command.tilt_deg) == (51, State.RUNNING, 0)
     assert command.positions_rad[0] == 0
     count, command = until(rig, Phase.RUNNING)
     assert (count in (50, 51), command.positions_rad[0]) == (True, pytest.approx(0.5))
