@@ -7,7 +7,6 @@ from benchmarks.budget import __doc__ as summary
 from benchmarks.budget.bus import bus_cost_ms
 from benchmarks.budget.simulation import walk_cost_ms
 from benchmarks.budget.tick import Cost, echo_cost, stack_cost
-from microduck_core.config.profile import BUILT_IN_ROBOTS
 from microduck_core.errors import exit_status_of
 from microduck_core.system.discovery import set_discovery_range
 
@@ -40,7 +39,7 @@ def main(arguments: argparse.Namespace) -> int:
     print("| Measure | Ours | Baseline | Ratio |\n|---|---|---|---|")
     if "tick" in arguments.only:
         tick_rows(arguments.robot, arguments.seconds, arguments.rounds)
-    for robot in BUILT_IN_ROBOTS if "bus" in arguments.only else ():
+    for robot in ("official", "hd1910") if "bus" in arguments.only else ():
         row(f"one read and write, `{robot}`", *bus_cost_ms(robot), "ms")
     if "simulation" in arguments.only:
         ours_ms, bam_ms, rollout_ms = walk_cost_ms()

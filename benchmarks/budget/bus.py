@@ -13,10 +13,15 @@ from microduck_core.config.profile import Profile, load_profile
 from microduck_core.errors import MicroduckError
 from microduck_core.robot.joints import HOME_RAD, TICK_S
 from microduck_drivers.servos import Servos
+from microduck_drivers.tables import family_of
 from microduck_drivers.workshop.bench import open_servos
 
 _TICKS = 250
 _GOALS_RAD = np.array(HOME_RAD)
+_SDKS: dict[str, tuple[Any, str]] = {  # with its fastest read
+    "dynamixel": (dynamixel_sdk, "fastSyncRead"),
+    "feetech": (scservo_sdk, "txRxPacket"),
+}
 
 
 def _cpu_ms(exchange: Callable[[], bool]) -> float:
@@ -40,11 +45,8 @@ def _ours(servos: Servos) -> bool:
 
 
 def _sdk_ms(profile: Profile, port_name: str, like: Servos) -> float:
-    sdk: Any = scservo_sdk if profile.servo.is_feetech else dynamixel_sdk
-    port, packets = (
-        sdk.PortHandler(port_name),
-        sdk.PacketHandler(0 if profile.servo.is_feetech else 2.0),
-    )
+    sdk, read = _SDKS[profile.servo.facts.family]
+    port, packets = sdk.PortHandler(port_name), family_of(profile).sdk()
     port.setBaudRate(profile.bus.baud)
     state, rows = like.table.state, like.units.goal_rows(_GOALS_RAD)
     reader = sdk.GroupSyncRead(port, packets, state.address, state.size)
@@ -55,7 +57,7 @@ def _sdk_ms(profile: Profile, port_name: str, like: Servos) -> float:
         writer.addParam(device_id, list(row))
 
     def exchange() -> bool:
-        is_whole = reader.txRxPacket() == sdk.COMM_SUCCESS
+        is_whole = getattr(reader, read)() == sdk.COMM_SUCCESS
         for device_id, row in rows.items():
             reader.getData(device_id, *like.table.position[:2])
             writer.changeParam(device_id, list(row))
@@ -73,7 +75,7 @@ def bus_cost_ms(robot: str) -> tuple[float, float]:
     profile = load_profile(robot)
     with virtual_bus(robot) as port:
         with open_servos(profile, port) as servos:
-            if not profile.servo.is_feetech:
+            if profile.servo.facts.family == "dynamixel":
                 servos.bus.try_fast_reads(
                     servos.table.state, servos.tick_ids, profile.bus.read_timeout_s
                 )

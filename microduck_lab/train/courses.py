@@ -42,7 +42,8 @@ COURSES = {
         Design(
             contract.input_mirror(stride.NETWORK_INPUT),
             stride_task.CRITIC_INPUT_COUNT,
-            epochs=2,
+            epochs=1,  # fresh steps cost less than a second pass
+            minibatches=8,
             discount=0.985,
             clock=stride.NETWORK_INPUT.newest("phase"),
         ),
@@ -56,8 +57,8 @@ COURSES = {
         Schedule(
             10_000_000,
             ((0.0,), (1.0,)),
-            ((0.0, 1.0), (0.35, 0.18)),
-            ((0.0, 0.6, 1.0), (0.02, 0.015, 0.005)),
+            ((0.0, 1.0), (0.3, 0.15)),
+            ((0.0, 0.6, 1.0), (0.015, 0.01, 0.003)),
         ),
     ),
     "getup": Course(

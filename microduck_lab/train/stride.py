@@ -14,7 +14,7 @@ from microduck_policy.control.observation import Observation, Term
 from microduck_sim.duck_spec import duck_spec
 
 # The lowest and highest command: vx, vy and wz; the head; the trunk's z, roll, pitch and yaw.
-TWIST_RANGE = np.array([(-0.25, -0.15, -1.2), (0.4, 0.15, 1.2)])
+TWIST_RANGE = np.array([(-0.25, -0.15, -1.2), (0.45, 0.15, 1.2)])
 HEAD_RANGE = np.outer((-1, 1), contract.MAX_HEAD_RAD)
 BODY_RANGE = np.array([(-0.012, -0.1, -0.15, -0.15), (0.004, 0.1, 0.15, 0.15)])
 

@@ -132,16 +132,16 @@ class StrideTask:
             + np.exp(-(error[:, 2] ** 2) / 0.1)
             + 1.5 * np.exp(-lean / 0.015)
             - (0.4 + 0.6 * polish) * offsets**2 @ _POSE_WEIGHTS
-            - polish * (np.abs(offsets[:, HEAD]).sum(axis=1) + np.where(steps, 50, 150) * sag_m)
-            - polish * error @ (18.0, 12.0, 2.0)
+            - polish * (np.abs(offsets[:, HEAD]).sum(axis=1) + 150 * sag_m)
+            - polish * error @ (24.0, 12.0, 2.0)
             - 0.03 * polish * (exact[:, 0] ** 2 + exact[:, 1] ** 2)
         )
         wear = (
             (0.03 + 0.4 * polish) * np.sum((actions - self._actions) ** 2, axis=1)
-            + 0.3 * polish * flock.power_w
+            + 0.4 * polish * flock.power_w
             + 0.3 * polish * np.maximum(flock.impact_weights - 2, 0)
         )
-        reward = 2 + 7 * polish + calm * style + 4 * (1 - calm) - wear
+        reward = 2 + 9 * polish + calm * style + 4 * (1 - calm) - wear
         figures = {
             "stepping": float(stepping[moving].sum() / max(moving.sum(), 1)),
             "vx_error": float(error[:, 0].mean()),
