@@ -7,8 +7,10 @@ import argparse
 import math
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +19,7 @@ import numpy as np
 import onnx
 from sensor_msgs.msg import JointState
 
-from benchmarks.stack import Stack, Up, stack
+from benchmarks.stack import MICRODUCK, Stack, Up, stack
 from microduck_core.errors import MicroduckError, exit_status_of
 from microduck_core.ros import names
 from microduck_core.system.paths import virtual_link
@@ -67,6 +69,16 @@ def _softened(trial: Trial) -> bool:
 
 def _inject(line: str) -> Callable[[Trial], None]:
     return lambda trial: trial.inject(line)
+
+
+def _has_stopped(trial: Trial) -> bool:
+    return not trial.duck.state.startswith("running")
+
+
+def _stop_a_frozen_driver(trial: Trial) -> None:
+    trial.plant.node("driver").suspend()
+    namespace = trial.duck.client.runtime.node.get_namespace()
+    subprocess.run([*MICRODUCK, "estop", "--namespace", namespace], check=True, capture_output=True)
 
 
 CASES = [
@@ -163,6 +175,37 @@ CASES = [
         lambda t: t.inject("freeze-imu"),
         _state("fault: the IMU is frozen"),
     ),
+    Case(
+        "three reads in four are lost",
+        "`fault`",
+        VIRTUAL,
+        _inject("drop left_knee 0.87"),  # a read is tried twice
+        _state("fault"),
+    ),
+    Case(
+        "a servo reboots in 30 ms",
+        "`fault`",
+        VIRTUAL,
+        _inject("reboot left_knee 30"),
+        _state("fault: left_knee"),
+    ),
+    Case(
+        "a knee is blocked", "`fault` or `limp`", VIRTUAL, _inject("block left_knee"), _has_stopped
+    ),
+    Case(
+        "the adapter is out: the report",
+        "torque `unknown`",
+        VIRTUAL,
+        _inject("unplug"),
+        lambda t: t.duck.client.plant is not None and t.duck.client.plant.torque == "unknown",
+    ),
+    Case(
+        "`microduck estop`, with the driver frozen",
+        "torque off, confirmed",
+        VIRTUAL,
+        _stop_a_frozen_driver,
+        lambda t: t.stiffness == 0,
+    ),
     Case("a shove of 1.1 m/s", "`limp`", VIRTUAL, _inject("push 0 1.1"), _state("limp")),
     Case(
         "a servo at 66 C",
@@ -215,8 +258,10 @@ def reaction_ms(case: Case, backend: str, policy: str) -> float:
         # A frozen IMU fells a walking duck first.
         if not duck.walk(0 if "IMU" in case.fault else 0.2, 1 + random.random()):
             raise MicroduckError(f"the duck stopped before its fault: {duck.state}")
+        caused_s = time.monotonic()
         case.cause(trial)
-        return 1000 * duck.seconds_until(lambda: case.has_responded(trial))
+        duck.seconds_until(lambda: case.has_responded(trial))
+        return 1000 * (time.monotonic() - caused_s)
 
 
 def measure(runs: int, only: str) -> int:

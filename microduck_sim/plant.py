@@ -22,7 +22,7 @@ from microduck_sim.sensors import Sensors
 
 # The mouth, last in every array, has no mass in the body's figures. It simply follows its goal.
 _MOUTH = JOINT_INDEX["mouth"]
-_MOUTH_SPEED_RAD_S = 6.0
+_MOUTH_SPEED_RAD_S, _MOUTH_LAG_S = 6.0, 0.03
 _NO_EFFORT = np.zeros(1)
 MAX_PUSH_M_S = 5.0
 
@@ -175,11 +175,11 @@ class SimPlant:
             self._physics_ns += self._step_ns
 
     def _step_mouth(self) -> None:
-        if self._mouth_rad == self._mouth_goal_rad:
+        if abs(self._mouth_rad - self._mouth_goal_rad) < 1e-9:
             self._mouth_speed_rad_s = 0.0
             return
         step_s = self.physics.step_s
         fastest = _MOUTH_SPEED_RAD_S if self.mouth_powered else 0.0
-        wanted = (self._mouth_goal_rad - self._mouth_rad) / step_s
+        wanted = (self._mouth_goal_rad - self._mouth_rad) / max(step_s, _MOUTH_LAG_S)
         self._mouth_speed_rad_s = min(max(wanted, -fastest), fastest)
         self._mouth_rad += self._mouth_speed_rad_s * step_s

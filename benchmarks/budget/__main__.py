@@ -1,4 +1,5 @@
 import argparse
+import functools
 import sys
 
 import numpy as np
@@ -22,16 +23,17 @@ def row(measure: str, ours: float, baseline: float, unit: str) -> None:
 
 def tick_rows(robot: str, seconds: float, rounds: int) -> None:
     # In turns, because a shared machine's speed drifts.
+    sides = (echo_cost, functools.partial(stack_cost, robot))
     runs = [
-        (echo_cost(seconds), stack_cost(robot, seconds, False), stack_cost(robot, seconds, True))
+        [cost(seconds, is_heard) for is_heard in (False, True) for cost in sides]
         for _ in range(rounds)
     ]
-    echo, alone, heard = (Cost(*figures) for figures in np.median(runs, axis=0))
-    row("CPU while walking", alone.cpu_percent, echo.cpu_percent, "%")
-    row("CPU with every topic heard", heard.cpu_percent, echo.cpu_percent, "%")
-    row("read to command, median", heard.median_ms, echo.median_ms, "ms")
-    row("read to command, p99", heard.p99_ms, echo.p99_ms, "ms")
-    row("memory", heard.memory_mb, echo.memory_mb, "MB")
+    echo, ours, heard_echo, heard = (Cost(*figures) for figures in np.median(runs, axis=0))
+    row("CPU while walking", ours.cpu_percent, echo.cpu_percent, "%")
+    row("CPU with every topic heard", heard.cpu_percent, heard_echo.cpu_percent, "%")
+    row("read to command, median", ours.median_ms, echo.median_ms, "ms")
+    row("read to command, p99", ours.p99_ms, echo.p99_ms, "ms")
+    row("memory", ours.memory_mb, echo.memory_mb, "MB")
 
 
 def main(arguments: argparse.Namespace) -> int:

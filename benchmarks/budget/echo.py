@@ -1,5 +1,6 @@
 """The baseline: two bare rclpy processes that pass a robot's messages at 50 Hz and do nothing else.
 
+They run at our nodes' priority, and hear the same cmd_vel.
 The plant's end prints each round trip in ns when it is stopped.
 """
 
@@ -7,11 +8,13 @@ import sys
 import time
 
 import rclpy
+from geometry_msgs.msg import Twist
 from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Imu, JointState
 
 from microduck_core.robot.joints import JOINTS, TICK_S
+from microduck_core.system.realtime import PLANT_PRIORITY, POLICY_PRIORITY, raise_priority
 from microduck_core.system.stopping import StopRequest
 
 
@@ -46,6 +49,8 @@ def main(role: str, namespace: str) -> None:
 
         node.create_subscription(Imu, "imu/data", lambda _imu: None, 1)
         node.create_subscription(JointState, "joint_states", answer, 1)
+        node.create_subscription(Twist, "cmd_vel", lambda _twist: None, 1)
+    raise_priority(PLANT_PRIORITY if role == "plant" else POLICY_PRIORITY)
     executor = EventsExecutor()
     executor.add_node(node)
     while not stop:

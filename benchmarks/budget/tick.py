@@ -1,7 +1,6 @@
 """CPU, latency and memory of the robot's nodes while it walks, beside those of the bare echo."""
 
 import contextlib
-import os
 import subprocess
 import sys
 import time
@@ -13,13 +12,20 @@ import numpy as np
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import Imu, JointState
 
-from benchmarks.stack import stack
+from benchmarks.stack import Stack, stack
 from microduck_bringup.processes import python_command
 from microduck_bringup.robot import RobotArguments, nodes_for
 from microduck_core.errors import MicroduckError
 from microduck_core.ros import names
+
+_STREAMS = [(JointState, names.JOINT_STATES), (Imu, names.IMU), (JointState, names.JOINT_COMMANDS)]
+_ON_DEMAND = [
+    (JointState, names.JOINT_TARGETS),
+    (Odometry, names.ODOM),
+    (DiagnosticArray, names.DIAGNOSTICS),
+]
 
 
 class Cost(NamedTuple):
@@ -62,26 +68,28 @@ def _measure(processes: Sequence[subprocess.Popen[str]], wait: Callable[[], obje
     return Cost(cpu_s / (to_ns - from_ns) * 1e11, median_ms, p99_ms, memory_mb)
 
 
-def echo_cost(seconds: float) -> Cost:
-    command = [sys.executable, "-m", "benchmarks.budget.echo"]
-    with _running(
-        [[*command, role, f"echo_{os.getpid()}"] for role in ("plant", "policy")]
-    ) as pair:
-        time.sleep(3)
-        return _measure(pair, lambda: time.sleep(seconds))
+def _listen(duck: Stack, topics: Sequence[tuple[type, str]]) -> None:
+    node = duck.client.runtime.node
+    for kind, topic in topics:
+        node.create_subscription(kind, topic, lambda _data: None, names.NEWEST, raw=True)
+    node.destroy_subscription(duck.truth_subscription)
+
+
+def echo_cost(seconds: float, all_topics: bool = False) -> Cost:
+    with stack() as duck:
+        _listen(duck, _STREAMS * all_topics)
+        namespace = duck.client.runtime.node.get_namespace()
+        command = [sys.executable, "-m", "benchmarks.budget.echo"]
+        with _running([[*command, role, namespace] for role in ("plant", "policy")]) as pair:
+            duck.client.wait_for(lambda: False, 3)
+            return _measure(pair, lambda: duck.client.wait_for(lambda: False, seconds))
 
 
 def stack_cost(robot: str, seconds: float, all_topics: bool) -> Cost:
-    """Some topics are built only for a listener, so `all_topics` listens to them."""
+    """With `all_topics`, a listener also hears those that are built only on demand."""
     with stack() as duck:
         node = duck.client.runtime.node
-        for kind, topic in [
-            (JointState, names.JOINT_TARGETS),
-            (Odometry, names.ODOM),
-            (DiagnosticArray, names.DIAGNOSTICS),
-        ] * all_topics:
-            node.create_subscription(kind, topic, lambda _data: None, names.NEWEST, raw=True)
-        node.destroy_subscription(duck.truth_subscription)
+        _listen(duck, (_STREAMS + _ON_DEMAND) * all_topics)
         arguments = RobotArguments(
             backend="virtual", robot=robot, enable=True, namespace=node.get_namespace()
         )

@@ -17,15 +17,26 @@ STIFFNESS = 3.0  # times the walking gain, at which the joints sag too far to fo
 POSES, MOVE_S = 4, 0.45
 SECONDS = POSES * MOVE_S
 GENERATIONS = 40
+FADE = 0.93  # a tick, of the gap between the pose that the duck was found in and the motion's
 
 _SPREAD = Spread(mass=(0.9, 1.25), slope_deg=3.0, trunk_shift_m=0.005)
 _CANDIDATES, _DUCKS_EACH, _ELITE = 48, 8, 10
-_REST_TICKS = 20
-STEPS_A_GENERATION = _CANDIDATES * _DUCKS_EACH * 2 * (round(SECONDS * RATE_HZ) + _REST_TICKS)
+_REST_TICKS, _UNPOWERED_TICKS, _OPEN_CIRCUIT = 20, 70, 1000
+_TRIAL_TICKS = 2 * (round(SECONDS * RATE_HZ) + _REST_TICKS) + _UNPOWERED_TICKS
+STEPS_A_GENERATION = _CANDIDATES * _DUCKS_EACH * _TRIAL_TICKS
 # Hip pitch, knee and ankle of both legs, then the neck and the head.
 _JOINTS = np.eye(JOINT_COUNT)[[2, 3, 4, 5, 6]]
 _JOINTS[:3] += _JOINTS[:3] @ contract.action_mirror()
-_SEAT_RAD = np.array([-0.35, 1.45, 0.0, *HOME[5:7]]) - HOME[2:7]  # as the simulator seats a duck
+# Where the search starts: down to a squat on flat feet, and then back onto the shins.
+_FIRST_POSES_RAD = np.array(
+    [
+        (-0.12, 0.5, 0.62, 0.3, 0.3),
+        (0.18, 1.0, 0.82, 0.2, 0.2),
+        (0.35, 1.45, 1.1, 0.1, 0.1),
+        (0.0, 1.52, 1.45, -0.1, 0.0),
+    ]
+)
+_CROUCH_RAD = np.array([0.2, 0.22, 0.02, 0.05, 0.1]) @ _JOINTS  # a gait stands lower than home
 _REFLEX_UNIT = np.array([[3.0], [0.3]])
 
 
@@ -49,10 +60,12 @@ def search(
     rng = np.random.default_rng(seed)
     flock = TrainingFlock(_CANDIDATES * _DUCKS_EACH, 1, rng, builds, _SPREAD, stiffness=STIFFNESS)
     senses = Senses(flock, rng)
-    mean, spread = np.zeros((POSES + 1, len(_JOINTS))), np.full((POSES + 1, len(_JOINTS)), 0.2)
+    mean, spread = np.zeros((POSES + 2, len(_JOINTS))), np.full((POSES + 2, len(_JOINTS)), 0.07)
     for generation in range(generations):
         genes = mean + spread * rng.normal(size=(_CANDIDATES, *mean.shape))
-        costs, succeeded = _sit_and_rise(flock, senses, _motion(np.repeat(genes, _DUCKS_EACH, 0)))
+        crouches_rad = np.tile(rng.uniform(0, 1, (_DUCKS_EACH, 1)), (_CANDIDATES, 1)) * _CROUCH_RAD
+        motion = _motion(np.repeat(genes, _DUCKS_EACH, 0))
+        costs, succeeded = _sit_and_rise(flock, senses, motion, crouches_rad)
         costs = costs.reshape(_CANDIDATES, -1).mean(axis=1) + np.square(genes).sum(axis=(1, 2))
         elite = genes[np.argsort(costs)[:_ELITE]]
         mean += 0.7 * (elite.mean(axis=0) - mean)
@@ -62,25 +75,43 @@ def search(
 
 
 def _motion(genes: Array) -> Motion:
-    """The genes are how far the poses on the way lie off a straight line, then the reflex."""
-    off_line = np.insert(genes[..., : POSES - 1, :], POSES - 1, 0.0, axis=-2)
-    changes = _SEAT_RAD / POSES + np.diff(off_line, axis=-2, prepend=0.0)
-    return Motion(changes @ _JOINTS, _REFLEX_UNIT * genes[..., POSES - 1 :, :] @ _JOINTS)
+    """The genes are how far the poses lie off the first ones, and then the reflex."""
+    poses_rad = _FIRST_POSES_RAD - HOME[2:7] + genes[..., :POSES, :]
+    changes_rad = np.diff(poses_rad, axis=-2, prepend=0.0)
+    return Motion(changes_rad @ _JOINTS, _REFLEX_UNIT * genes[..., POSES:, :] @ _JOINTS)
 
 
-def _sit_and_rise(flock: TrainingFlock, senses: Senses, motion: Motion) -> tuple[Array, Array]:
+def _sit_and_rise(
+    flock: TrainingFlock, senses: Senses, motion: Motion, crouches_rad: Array
+) -> tuple[Array, Array]:
+    """Once seated, half of the ducks lose their torque, and should slump as little as can be.
+
+    The others are leant a little, and then rise.
+    """
     ducks, state, exact = np.arange(flock.size), flock.state, senses.exact
     flock.rebuild(ducks)
-    flock.place(ducks, HOME, STANDING_HEIGHT_M + 0.001, (1, 0, 0, 0))
+    flock.set_down(HOME + crouches_rad, np.array([1.0, 0, 0, 0]))
     senses.redraw(ducks)
     down_s = np.minimum(np.arange(SECONDS * RATE_HZ + _REST_TICKS) * TICK_S, SECONDS)
-    costs, least_upright = np.zeros(flock.size), np.ones(flock.size)
-    for time_s in (*down_s, *(SECONDS - down_s)):
-        senses.tick(motion.actions_rad(time_s, senses.read()[:, [3, 1]]))
-        current_a = np.abs(state.torques_nm).max(axis=1) / state.build[:, tables.KT]
-        costs += 0.3 * np.minimum(1 + exact[:, 5], 0.5) + 0.03 * np.minimum(exact[:, 1] ** 2, 4)
-        costs += 0.3 * np.maximum(flock.impact_weights - 1.5, 0) + np.maximum(current_a - 0.7, 0)
-        least_upright = np.minimum(least_upright, -exact[:, 5])
+    costs, rises = np.zeros(flock.size), ducks // 4 % 2 == 0
+
+    def play(times_s: Array, lean_rad: Array | float = 0.0) -> Array:
+        first_gap_rad = exact[:, 6:20] - motion.actions_rad(times_s[0], exact[:, [3, 1]])
+        total = np.zeros(flock.size)
+        for tick, time_s in enumerate(times_s):
+            actions_rad = motion.actions_rad(time_s, senses.read()[:, [3, 1]]) + lean_rad
+            senses.tick(actions_rad + (first_gap_rad - lean_rad) * FADE**tick)
+            current_a = np.abs(state.torques_nm).max(axis=1) / state.build[:, tables.KT]
+            total += 0.3 * np.minimum(1 + exact[:, 5], 0.5) + 0.03 * np.minimum(exact[:, 1] ** 2, 4)
+            total += 0.3 * np.maximum(flock.impact_weights - 1.5, 0)
+            total += np.maximum(current_a - 0.7, 0)
+        return total
+
+    costs += play(down_s)
+    state.build[~rises, tables.OHM] *= _OPEN_CIRCUIT
+    costs += play(np.full(_UNPOWERED_TICKS, SECONDS), -0.5 * crouches_rad * _JOINTS[0] ** 2)
+    has_not_toppled = exact[:, 5] < -0.6
+    costs += rises * play(SECONDS - down_s)
     stands = (exact[:, 5] < -0.97) & (state.position_m[:, 2] > 0.9 * STANDING_HEIGHT_M)
-    succeeded = stands & (least_upright > 0.75)
-    return np.minimum(costs, 20) + 10 * ~succeeded, succeeded
+    succeeded = has_not_toppled & (stands | ~rises)
+    return 0.4 * np.minimum(costs, 50) + 10 * ~succeeded, succeeded

@@ -10,7 +10,6 @@ from microduck_lab.train.builds import Builds
 from microduck_lab.train.policy_file import pick
 
 _SEATED_KNEE_RAD = 0.7
-_FADE = 0.93  # a tick, of the gap between the pose that it found and its own
 
 # As `Motion.actions_rad`. h is one more than the time into sitting down. c is the gap between
 # the pose that the duck was found in and the motion's. The knees say where to begin.
@@ -61,7 +60,7 @@ def export_sit(down: sit.Motion, path: Path, builds: Builds) -> None:
         "tick": TICK_S,
         "tick_back": -TICK_S,
         "end": sit.SECONDS,
-        "fade": _FADE,
+        "fade": sit.FADE,
         "seated_knee": _SEATED_KNEE_RAD,
         "pick_knees": (left_knee - right_knee) / 2,
         "pick_flag": pick("command")[:, :1],

@@ -193,6 +193,7 @@ def test_reset_reboots_a_servo_that_latched_and_its_gains_come_back(robot):
     assert rig.guard.fault.startswith("left_knee (id 23) reports over")
     rig.ticks_until(lambda: not rig.guard.torque_on)
     rig.guard.reset(rig.now_ns)
+    rig.inject("release")  # a lying duck would get the soft gain
     rig.run(1.5)
     assert not rig.world.physics.powered.any()
     assert rig.guard.power(rig.now_ns).success

@@ -18,13 +18,13 @@ from support.hands import Hands
 from support.rig import bench, profile_of
 
 # Address: a byte that changes what the servo does in position mode.
-_FEETECH = {9: 200, 12: 8, 13: 45, 14: 60, 15: 80, 17: 0, 18: 0xB4, 19: 0, 24: 200, 26: 16, 27: 16}
-_FEETECH |= {29: 0, 30: 2, 33: 1, 41: 5, 49: 0}
+_FEETECH = {9: 200, 12: 8, 13: 45, 14: 60, 15: 80, 17: 0, 19: 0, 24: 200, 26: 16, 27: 16}
+_FEETECH |= {30: 2, 33: 1, 41: 5, 49: 0}
 LEFT_BEHIND = {
     "official": {9: 250, 10: 1, 11: 1, 12: 13, 21: 1, 31: 45, 34: 70, 37: 0, 39: 0, 49: 8, 53: 4}
     | {60: 1, 62: 10, 63: 53, 88: 50, 90: 50, 101: 0, 108: 5, 112: 5},
-    "hd1910": _FEETECH | {7: 13},
-    "sts3215": _FEETECH | {7: 250, 36: 10, 46: 5},
+    "hd1910": _FEETECH | {7: 13, 18: 0xB4, 28: 100, 29: 0},
+    "sts3215": _FEETECH | {7: 250, 29: 0, 36: 10, 46: 5},
 }
 
 
@@ -51,7 +51,7 @@ def test_every_value_left_behind_is_named_and_setup_servo_mends_it(robot):
 
 @pytest.mark.parametrize(
     ("robot", "address", "bits"),
-    [("official", 70, (4, 8, 16, 32)), ("hd1910", 65, (1, 2, 4, 8)), ("sts3215", 65, (1, 2, 32))],
+    [("official", 70, (4, 8, 16, 32)), ("hd1910", 65, (2, 4, 8)), ("sts3215", 65, (2, 32))],
 )
 def test_every_alarm_is_named_in_words_of_its_own(robot, address, bits):
     said = set()
@@ -59,6 +59,11 @@ def test_every_alarm_is_named_in_words_of_its_own(robot, address, bits):
         (problem,) = knee_problems(bench(profile_of(robot), f"register left_knee {address} {bit}"))
         said.add(problem)
     assert len(said) == len(bits)
+
+
+@pytest.mark.parametrize("robot", ["official", "hd1910"])
+def test_a_supply_under_a_servos_own_limit_is_named(robot):
+    assert "outside its voltage limits" in knee_problems(bench(profile_of(robot), "voltage 3"))[0]
 
 
 def test_torque_left_on_is_named():

@@ -181,7 +181,7 @@ def test_the_doctor_names_each_problem(robot, fault, problem):
 
 
 def test_a_bench_supply_is_not_an_empty_battery():
-    findings = examine(bench(profile_of("official"), "voltage 5"))
+    findings = examine(bench(profile_of("official", simulation={"supply_v": 5.0})))
     assert (findings.problems, "bench supply" in findings.notes[0]) == ([], True)
 
 

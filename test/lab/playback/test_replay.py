@@ -24,7 +24,7 @@ RELEASED = PROJECT / "test" / "promises" / "0.1.0" / "files"
 def fall(tmp_path_factory):
     bag = tmp_path_factory.mktemp("replay") / "fall"
     flags = ["--seconds", "5", "--cmd", "0.2", "0", "0", "--push", "3", "0", "1.5", "--record"]
-    main(["rollout", *flags, str(bag)])
+    main(["rollout", "--policy", "waddle", *flags, str(bag)])
     return bag
 
 
