@@ -145,6 +145,7 @@ class BusPlant:
         self._gains.send_and_confirm()
         # A servo may snap to an old goal, or drop the new one as torque comes on: write it twice.
         self._write_goals()
+        power_up.confirm_goals(servos, self._goal_rows)
         power_up.replace_leftovers(servos)
         self._torque.switch_on()
         self._write_goals()

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from microduck_core.plant.interface import PlantError
 from microduck_core.robot.joints import TICK_S
 from microduck_drivers import eeprom
-from microduck_drivers.control_table import Wanted, span_of
+from microduck_drivers.control_table import Register, Wanted, span_of
 from microduck_drivers.servos import Servos
 
 _EEPROM_WRITE_S = 0.02
+GOAL_IGNORED = "took no goal in the format"
 
 
 def set_current_limit(servos: Servos, stored: Mapping[int, bytes]) -> None:
@@ -19,6 +20,18 @@ def set_current_limit(servos: Servos, stored: Mapping[int, bytes]) -> None:
         row = limit.register.encode(limit.value)
         servos.bus.write(limit.register.address, servos.same_rows(row, ids))
         servos.link.sleep(_EEPROM_WRITE_S)
+
+
+def confirm_goals(servos: Servos, rows: Mapping[int, bytes]) -> None:
+    """With torque, a servo that ignores this format would run to whatever goal it had before."""
+    if not servos.profile.servo.facts.has_goal_formats:
+        return
+    block = Register(servos.units.goal_address, len(rows[servos.ids[0]]))
+    if deaf := servos.write_checked(block, rows):
+        raise PlantError(
+            f"{servos.named(deaf)} {GOAL_IGNORED} {servos.profile.bus.goal_format}; "
+            "`microduck check-joints` tries the others"
+        )
 
 
 def replace_leftovers(servos: Servos) -> None:

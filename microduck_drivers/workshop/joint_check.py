@@ -75,9 +75,12 @@ class JointCheck:
         """However it ends, torque is switched off, and what was found so far is kept."""
         self.results = {joint: JointResult() for joint in joints}
         try:
-            with self._powered():
+            with self._powered() as takes_goals:
                 for joint in joints:
-                    self._check(joint)
+                    if takes_goals:
+                        self._check(joint)
+                    else:
+                        self._motionless.append(joint)
             if self._motionless:
                 self._explain_stillness()
         except MicroduckError as error:
@@ -90,10 +93,9 @@ class JointCheck:
         return LiftedDuck(profile, self._link, self._chip, lambda: self.each_tick())
 
     @contextmanager
-    def _powered(self) -> Iterator[None]:
+    def _powered(self) -> Iterator[bool]:
         try:
-            self._duck.power()
-            yield
+            yield self._duck.power()
         finally:
             if not (reply := self._duck.relax()).success:
                 self._problem(f"Torque is NOT confirmed off: {reply.message}.")
@@ -172,8 +174,8 @@ class JointCheck:
                 continue
             bus = msgspec.structs.replace(profile.bus, goal_format=other)
             self._duck = duck = self._duck_for(replace(profile, bus=bus))
-            with self._powered():
-                slot, ways = JOINT_INDEX[joint], self._ways(joint)[:1]
+            with self._powered() as takes_goals:
+                slot, ways = JOINT_INDEX[joint], self._ways(joint)[:1] if takes_goals else []
                 goals_rad = [duck.start_rad[slot] + way * math.radians(_STROKE_DEG) for way in ways]
                 if any(not duck.move(slot, goal_rad).was_blocked for goal_rad in goals_rad):
                     duck.move(slot, duck.start_rad[slot])

@@ -15,6 +15,7 @@ from microduck_drivers.imu.filter import ImuFilter
 from microduck_drivers.imu.reading import Chip
 from microduck_drivers.link import BusLink
 from microduck_drivers.plant import BusPlant
+from microduck_drivers.power_up import GOAL_IGNORED
 
 _SPEED_RAD_S = math.radians(20)
 _SETTLE_TICKS = RATE_HZ // 5
@@ -54,12 +55,16 @@ class LiftedDuck:
                 return
         raise MicroduckError(f"torque is refused: {condition.refusal or condition.loss}.")
 
-    def power(self) -> None:
+    def power(self) -> bool:
+        """False, with no torque, if the servos ignore the profile's goal format."""
         self.await_readiness()
         if not (reply := self.guard.power(self._link.now_ns())).success:
+            if GOAL_IGNORED in reply.message:
+                return False
             raise MicroduckError(f"torque is refused: {reply.message}.")
         self.start_rad, self._goals_rad = self.guard.goals_rad.copy(), self.guard.goals_rad.copy()
         self._is_powered = True
+        return True
 
     def relax(self) -> Reply:
         self._is_powered = False

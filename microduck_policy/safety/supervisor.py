@@ -159,6 +159,8 @@ class Supervisor:
         )
         if lies and (why_not := self._why_no_recovery()):
             return Reply(False, f"{why}; {remedy}: {why_not}")
+        # A get-up policy copes with any seat, and a sitting policy best with its own.
+        lies = lies or bool(why and skills.getup and not self._why_no_recovery())
         if why and not (lies or self._can_sit()):
             return Reply(False, f"{why}; {remedy}")
         goals, self._starts_lying = self._goals, lies

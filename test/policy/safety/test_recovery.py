@@ -75,6 +75,14 @@ def test_a_fallen_duck_rests_eases_home_gets_up_and_stands_before_it_walks_on(ma
     assert (count in (50, 51), command.positions_rad[0]) == (True, pytest.approx(0.5))
 
 
+def test_enable_takes_a_seated_duck_up_by_the_get_up_policy(make):
+    rig = make()
+    rig.tick(positions=SEATED)
+    assert rig.supervisor.enable(rig.now) == (True, "rising, then running")
+    until(rig, Phase.RISING, positions=SEATED)
+    assert rig.supervisor.reason == "getting up, try 1 of 3"
+
+
 def test_after_the_last_try_it_stays_limp_and_enable_starts_again(make):
     rig = make(recovery_tries=2, recovery_s=2.0).run()
     count, command = until(rig, Phase.FALLEN, **DOWN)
