@@ -23,7 +23,7 @@ from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.delay.predictor import SENSED_SIZE
 from microduck_policy.delay.predictor_file import find_predictor, made_for
 from microduck_policy.loading.policy import load_policy
-from microduck_policy.loading.store import BUNDLED_NAME
+from microduck_policy.loading.store import BUNDLED_NAME, BUNDLED_SET
 
 _DELAYS_MS = [22.5 + 20 * step for step in range(8)]
 _SEEDS, _SECONDS, _LEAST_SPEED = 10, 20, 0.85
@@ -51,7 +51,8 @@ class Gait(NamedTuple):
 
 
 def gaits(upstream: Path | None) -> list[Gait]:
-    found = [Gait(BUNDLED_NAME, 0.2), Gait(BUNDLED_NAME, 0.2, robot="hd1910")]
+    names, robots = (BUNDLED_SET, BUNDLED_NAME), ("official", "hd1910")
+    found = [Gait(name, 0.2, robot=robot) for name in names for robot in robots]
     if upstream is not None:
         scene, folder = upstream / "prototype" / "scene.xml", upstream / "policies"
         found.append(Gait(str(folder / "walking.onnx"), 0.3, scene))

@@ -43,7 +43,7 @@ def falls_under_rough_driving(policy: Policy, profile: Profile, seed: int) -> bo
 def measure(name: str, runs: int) -> int:
     policy = load_policy(name)
     print("| Robot | Command | vx, m/s | vy, m/s | wz, rad/s | Falls |\n|---|---|---|---|---|---|")
-    for profile in map(load_profile, BUILT_IN_ROBOTS):
+    for profile in map(load_profile, BUILT_IN_ROBOTS[:2]):
         for twist in _COMMANDS:
             print(steady_row(policy, profile, twist, runs), flush=True)
         falls = sum(falls_under_rough_driving(policy, profile, seed) for seed in range(runs))
