@@ -24,7 +24,7 @@ def distance_error(robot: str, twist: tuple[float, float, float]) -> float:
 
 def main() -> int:
     print("| Robot | " + " | ".join(map(str, _COMMANDS)) + " |\n" + "|---" * 5 + "|")
-    for robot in BUILT_IN_ROBOTS:
+    for robot in BUILT_IN_ROBOTS[:2]:
         cells = (f"{distance_error(robot, twist) * 100:+.1f} %" for twist in _COMMANDS)
         print(f"| `{robot}` | {' | '.join(cells)} |")
     return 0

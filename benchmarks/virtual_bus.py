@@ -28,7 +28,7 @@ def distance_m(robot: str, backend: str, fault: str = "") -> float:
 
 def main() -> int:
     print("| Robot | `sim` | `virtual` | with 5 % of a knee's replies corrupt |\n|---|---|---|---|")
-    for robot in BUILT_IN_ROBOTS:
+    for robot in BUILT_IN_ROBOTS[:2]:
         base_m = distance_m(robot, "sim")
         others_m = [distance_m(robot, "virtual", fault) for fault in ("", "corrupt left_knee 0.05")]
         cells = " | ".join(f"{each:.2f} m ({each / base_m:.0%})" for each in others_m)

@@ -56,7 +56,7 @@ def judge_link(trips_s: Sequence[float | None], bridge_s: float, profile: Profil
     loss = sum(run for run in runs if run < _GAP_FROM_TICKS) / len(trips_s)
     findings.figures = {"lost_percent": round(100 * sum(runs) / len(trips_s), 1)}
     findings.figures["longest_gap_ms"] = round(gap_s * 1000)
-    if came_s := sorted(trip_s for trip_s in trips_s if trip_s is not None):
+    if came_s := sorted(t for t, lost in zip(trips_s, is_lost, strict=True) if t and not lost):
         slow_s = came_s[-1 - len(came_s) // 25]
         findings.figures["trip_median_ms"] = round(statistics.median(came_s) * 1000, 1)
         findings.figures["trip_slow_ms"] = round(slow_s * 1000, 1)

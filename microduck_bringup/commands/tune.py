@@ -58,7 +58,7 @@ def _tune(arguments: argparse.Namespace) -> int:
     saved = _save(duck, arguments.save) if arguments.save else []
     data = {
         "settings": {key: _facts(knob, key in duck.tuned) for key, knob in duck.knobs.items()},
-        "saved": [{"path": str(each.path), "keys": each.keys} for each in saved],
+        "saved": [{"path": str(s.path), "flag": s.flag, "keys": s.keys} for s in saved],
     }
     lines = [f"{key}: {_shown(before[key])} -> {_shown(duck.knobs[key])}" for key in given]
     lines += [f"saved {', '.join(s.keys)}; start with {s.flag} {s.path}" for s in saved]

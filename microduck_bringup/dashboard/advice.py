@@ -75,7 +75,9 @@ def joint_troubles(line: Headline, plant: PlantStatus | None) -> dict[str, str]:
     troubles: dict[str, str] = {}
     for clause in (clause.strip() for text in texts for clause in text.split(";")):
         for joint in _JOINT.findall(clause):
-            troubles.setdefault(joint, clause.rpartition(f"{joint} is ")[2])
+            _, verb, what = clause.rpartition(f"{joint} is ")
+            is_over = verb and clause.startswith("stopped")
+            troubles.setdefault(joint, f"was {what}" if is_over else what)
     return troubles
 
 

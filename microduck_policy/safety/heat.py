@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from microduck_core.config.profile import Profile
-from microduck_core.plant.types import PlantStatus
+from microduck_core.plant.types import PlantStatus, State
 from microduck_core.safety.falls import Debounce
 from microduck_core.safety.reasons import Reason
 from microduck_policy.safety.detector import Detector, Tick
@@ -34,6 +34,9 @@ class HeatDetector(Detector):
     def check(self, tick: Tick) -> Reason | None:
         if tick.plant is not self._status:  # one report must not confirm itself
             self.note(tick.plant, tick.sample.stamp_ns)
+        hottest_c = tick.plant.hottest_c or 0
+        if tick.state is State.RELAXED and hottest_c >= self._limits.servo_stop_c:
+            return Overheated(tick.plant.hottest_joint, hottest_c)  # one report bars a start
         return self.cause
 
     def note(self, status: PlantStatus, stamp_ns: int) -> None:

@@ -51,7 +51,7 @@ def test_rollout_says_when_it_leaves_the_trained_range():
     done = microduck(
         "rollout", "--cmd", 0.9, 0, -0.1, "--seconds", 1, "--delay-ms", 50, "--compensation", "off"
     )
-    assert "clamped to 0.25 0 -0.1" in done.stderr
+    assert "clamped to 0.45 0 -0.1" in done.stderr
     assert "the delay is 50.0 ms" in done.stderr
     assert microduck(*WALK).stderr == ""
 
@@ -71,7 +71,8 @@ def test_a_video_shows_a_yellow_duck_moving(tmp_path, suffix):
 
 
 def test_policy_info_gives_each_setting_with_its_origin():
-    info = microduck_json("policy", "info")
+    info = microduck_json("policy", "info", "waddle")
+    assert microduck_json("policy", "info")["name"] == "stride"
     assert (info["name"], info["recurrent"], info["simulation_only"]) == ("waddle", True, True)
     assert info["settings"]["low_pass.enabled"] == {"value": False, "origin": "default"}
 

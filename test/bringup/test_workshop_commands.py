@@ -58,7 +58,7 @@ def test_a_new_servo_from_scan_to_a_clean_bill_of_health(virtual_bus):
     (device,) = microduck_json("scan", *port, "--baud", 57600)["devices"]
     assert (device["id"], device["model"]) == (1, "xl330")
     sick = microduck("doctor", *port)
-    assert (sick.returncode, "`microduck setup-servo right_knee`" in sick.stdout) == (1, True)
+    assert (sick.returncode, "`microduck setup-servo right_knee --" in sick.stdout) == (1, True)
     for answer in ("", "n\n"):
         declined = microduck("setup-servo", "right_knee", *port, input=answer)
         assert (declined.returncode, "id: 1 -> 13" in declined.stderr) == (1, True)

@@ -137,7 +137,7 @@ def test_a_hot_servo_is_marked_and_escape_stops_from_any_control(serve, open_pag
     expect(page.locator("#step")).to_contain_text("“Reset fault”")
     page.click("#enable")
     expect(page.locator("#reply")).to_contain_text("press “Reset fault” first")
-    page.click("[data-service=reset]")
+    page.click("#services [data-service=reset]")
     page.wait_for_selector("#state.relaxed")
     expect(page.locator("#reply")).not_to_contain_text("Reset fault")
 
