@@ -74,7 +74,7 @@ def shows_the_duck(page):
 def assert_usable_at_every_size(page):
     for width, height in (DESKTOP, PHONE_ON_ITS_SIDE, PHONE):
         page.set_viewport_size({"width": width, "height": height})
-        page.evaluate("scrollTo(0, 0)")
+        page.eval_on_selector("main", "main => main.scrollTo(0, 0)")
         for part in ("#estop", "#state", "#stick", "#view", "#enable"):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -168,7 +168,7 @@ def test_old_data_are_called_old_and_a_restarted_stack_is_found(serve, open_page
     expect(page.locator("#reply")).to_contain_text("NOT sent")
     serve("--enable", "--stroll", address=url.removeprefix("http://").rstrip("/"))
     page.wait_for_selector("#state.running")
-    page.evaluate("scrollTo(0, 0)")
+    page.eval_on_selector("main", "main => main.scrollTo(0, 0)")
     expect(page.locator("#view-note")).to_have_text("")
     before = picture(page)
     probe.wait_for(lambda: np.abs(picture(page) - before).mean() > 0.5, "moving picture")
