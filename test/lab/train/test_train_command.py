@@ -30,4 +30,4 @@ def test_a_set_is_trained_from_the_starter_set_and_goes_on_after_a_kill(
     gait, skills = load_policy(tmp_path / "mine"), load_skills(str(tmp_path / "mine"))
     assert (gait.settings.simulation_only, gait.settings.servo_gains) == (True, {"hd1910": 5})
     assert (skills.getup.name, skills.names) == ("getup", ["sit", "rise", "sit_toggle"])
-    assert "<svg" in (tmp_path / "mine" / "stride.curve.html").read_text()
+    assert "<img" in (tmp_path / "mine" / "stride.curve.html").read_text()
