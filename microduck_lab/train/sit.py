@@ -16,7 +16,7 @@ from microduck_lab.train.senses import Senses
 STIFFNESS = 3.0  # times the walking gain, at which the joints sag too far to follow a pose
 POSES, MOVE_S = 4, 0.45
 SECONDS = POSES * MOVE_S
-GENERATIONS = 40
+GENERATIONS = 30
 FADE = 0.93  # a tick, of the gap between the pose that the duck was found in and the motion's
 
 _SPREAD = Spread(mass=(0.9, 1.25), slope_deg=3.0, trunk_shift_m=0.005)

@@ -11,11 +11,16 @@ from microduck_lab.train.builds import Builds
 from microduck_lab.train.policy_file import Layers, pick
 from microduck_policy.loading.settings import CommandRanges
 
-# h is the clock's phase and c its ticks left, as in `stride.advance_clock`.
+# The gait gives up speed to save power, by a steady share. So the file asks it for that much more.
+_TWIST_GAINS = np.array([1.25, 1.8, 1.0])
+_STEERING_PER_S, _MOST_TURN_RAD = 1.0, 0.2
+
+# h is the clock's phase and c its ticks left, as in `stride.advance_clock`. turn is the angle by
+# which the heading lags its command: a mirrored network cannot learn that the body is lopsided.
 _GRAPH = f"""
 <ir_version: 8, opset_import: ["" : 17]>
-gait (float[1,61] obs, float[1,1,1] h_in, float[1,1,1] c_in)
-    => (float[1,14] actions, float[1,1,1] h_out, float[1,1,1] c_out)
+gait (float[1,61] obs, float[1,1,1] h_in, float[1,1,1] c_in, float[1,1] turn_in)
+    => (float[1,14] actions, float[1,1,1] h_out, float[1,1,1] c_out, float[1,1] turn_out)
 {{
     twist = MatMul(obs, pick_twist)
     twist_norm = ReduceL2(twist)
@@ -47,7 +52,13 @@ gait (float[1,61] obs, float[1,1,1] h_in, float[1,1,1] c_in)
     clock = Flatten(gated_clock)
 
     everything = Concat<axis = 1>(obs, clock)
-    inputs = MatMul(everything, pick_and_scale)
+    asked_inputs = MatMul(everything, pick_and_scale)
+
+    turn_lacks = MatMul(obs, pick_turn_lacking)
+    turn_owed = Add(turn_in, turn_lacks)
+    bounded_turn = Clip(turn_owed, least_turn, most_turn)
+    turn_out = Where(moving, bounded_turn, zero)
+    inputs = Gemm(turn_out, steering, asked_inputs)
     {policy_file.ACTOR}
     posture = MatMul(obs, posture_map)
     actions = Add(outputs, posture)
@@ -75,11 +86,19 @@ def export_stride(layers: Layers, path: Path, trained_steps: int, builds: Builds
         "tau": math.tau,
         "sine_and_cosine": [[0, math.pi / 2]],
         "turns_per_tick": contract.CLOCK_HZ * TICK_S,
+        "pick_turn_lacking": TICK_S * (pick("command") - pick("base_ang_vel"))[:, 2:],
+        "least_turn": -_MOST_TURN_RAD,
+        "most_turn": _MOST_TURN_RAD,
         "posture_map": postures @ stride.posture_map(),
     }
     constants |= policy_file.actor_constants(layers, stride.NETWORK_INPUT, contract.ACTION_UNIT_RAD)
+    twist_rows = contract.FILE_INPUT.newest("command")
+    twist_inputs = np.asarray(constants["pick_and_scale"])[twist_rows]
+    twist_inputs *= _TWIST_GAINS[:, None]
+    constants["steering"] = _STEERING_PER_S * twist_inputs[2:]
+    twist_range = (stride.TWIST_RANGE / _TWIST_GAINS).round(3)
     # Balance decides where the trunk is over the feet, so its x and y take no command.
-    ranges = np.hstack([stride.TWIST_RANGE, stride.HEAD_RANGE, np.zeros((2, 2)), stride.BODY_RANGE])
+    ranges = np.hstack([twist_range, stride.HEAD_RANGE, np.zeros((2, 2)), stride.BODY_RANGE])
     settings = {
         "command_smoothing": {"enabled": True, "weight": stride.SMOOTHING_WEIGHT},
         "command_ranges": dict(
