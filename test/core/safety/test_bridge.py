@@ -138,3 +138,10 @@ def test_noise_and_too_few_rows_have_no_stride():
     noise = np.random.default_rng(0).normal(0, 0.01, (58, 15))
     rows = np.array([stride(tick) for tick in range(58)]) + noise
     assert [stride_ticks(each) for each in (noise, rows[:17], rows[:40])] == [1, 1, 23]
+
+
+def test_a_soft_command_ends_the_stride_that_could_be_written_again():
+    rig = Walker()
+    rig.answer(rig.now, stiffness=0.25)
+    rig.tick(4)
+    assert len(rig.written) == 1

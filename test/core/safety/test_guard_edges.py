@@ -9,9 +9,11 @@ from microduck_core.config.layers import Layer
 from microduck_core.config.profile import load_profile
 from microduck_core.plant.types import Command, DelayRange, FaultReport
 from microduck_core.robot.joints import JOINT_INDEX, JOINTS, TICK_NS
+from microduck_core.robot.rotations import tilt_deg
 from microduck_core.safety import reasons
+from microduck_core.safety.losses import LossCount
 from support.guarded import MS, Rig
-from support.samples import HOME
+from support.samples import HOME, make_sample
 
 SOFT, WALKING = np.full(15, 0.25), np.ones(15)
 
@@ -356,3 +358,97 @@ def test_a_plant_that_starts_afresh_without_a_reading_stays_off(rig):
     rig.guard.hold.wanted, rig.plant.reading = DelayRange(0, 0, 0), None
     rig.loop.start_afresh(rig.now)
     assert (rig.plant.torque, rig.guard.power(rig.now).success) == (False, False)
+
+
+def test_a_fault_refuses_torque(rig):
+    rig.guard.estop(rig.now)
+    assert (rig.guard.power(rig.now).success, rig.plant.torque) == (False, False)
+
+
+def test_lost_reads_count_from_the_very_first():
+    losses = LossCount(allowed_in_a_row=3)
+    for count in range(1, 5):
+        losses.note(True)
+        assert (losses.in_a_row, losses.is_outage) == (count, count == 4)
+
+
+def test_an_imu_that_was_slow_to_start_is_not_held_against_the_duck(profile):
+    rig = Rig(profile, powered=False)
+    lose(rig, "x" * 20 + ".", {"has_imu": False})
+    assert rig.guard.power(rig.now).success
+    assert drive(rig, 5) == 5
+
+
+def test_the_duck_that_was_moved_takes_no_answer_to_an_earlier_sample(rig):
+    rig.guard.forget_samples()
+    assert not rig.send()
+
+
+def test_an_echo_of_the_sample_from_before_torque_on_is_not_a_commander(profile):
+    rig = Rig(profile)
+    assert rig.send()
+    rig.guard.relax(rig.now)
+    rig.guard.power(rig.now)
+    assert rig.send(), "the sample that torque came on with may be answered"
+    rig.guard.relax(rig.now)
+    rig.guard.observe(make_sample(rig.now + 1))
+    rig.guard.power(rig.now + 1)
+    assert (rig.send(), rig.guard.is_commanded) == (False, False)
+
+
+def test_a_fault_drops_the_commands_that_are_held(profile):
+    rig = Rig(profile, hold_s=0.06)
+    assert rig.send(position=1.0)
+    rig.guard.latch(reasons.EmergencyStop(), rig.now)
+    assert rig.guard.next_write_ns is None
+
+
+def test_a_soft_command_overtakes_held_ones_though_the_oldest_is_due(profile):
+    rig = Rig(profile, hold_s=0.03)
+    rig.send()
+    rig.tick()
+    rig.send()
+    rig.guard.observe(make_sample(stamp_ns := rig.now + 10 * MS))
+    assert rig.guard.submit(Command(stamp_ns, JOINTS, HOME, SOFT), stamp_ns + MS)
+    rig.guard.write_due(stamp_ns + MS)
+    assert list(rig.guard.stiffness) == list(SOFT)
+
+
+def test_a_late_answer_is_told_from_a_foreign_one_for_two_seconds():
+    rig = Rig(limited(max_delay_s=0.6, command_silence_s=3.0))
+    first_ns = rig.now
+    rig.tick(129)
+    rig.send(stamp=first_ns)
+    assert rig.guard.last_rejection == (
+        "it came 2581 ms after its sample, and limits.max_delay_s allows 600 ms"
+    )
+    rig.tick()
+    rig.send(stamp=first_ns)
+    assert "not that of a recent sample" in rig.guard.last_rejection
+    rig.tick(150)
+    assert "3000 ms" in rig.guard.fault
+
+
+def test_a_limit_of_one_tick_waits_for_a_first_command():
+    rig = Rig(limited(command_silence_s=0.02))
+    rig.tick(5)
+    assert rig.guard.fault == ""
+
+
+def test_a_duck_tilted_by_exactly_the_limit_is_not_down():
+    limit_deg = tilt_deg(make_sample(0, pitch_deg=50).imu.orientation)
+    rig = Rig(limited(fall_tilt_deg=limit_deg), powered=False)
+    rig.plant.reading = {"pitch_deg": 50}
+    rig.tick()
+    rig.guard.power(rig.now)
+    assert set(rig.plant.gains) == {800}
+
+
+@pytest.mark.parametrize("was_relaxed", [False, True])
+def test_no_tilt_is_allowed_until_a_command_asks_for_it(rig, was_relaxed):
+    if was_relaxed:
+        rig.guard.relax(rig.now)
+        rig.guard.power(rig.now)
+    rig.plant.reading = {"pitch_deg": 40, "gyro": (0, 3, 0)}
+    rig.tick(10)
+    assert "toppling" in rig.guard.fault

@@ -1,0 +1,54 @@
+"""The default set keeps what docs/figures.md says of it."""
+
+import pytest
+
+from benchmarks.starter import pushes_held
+from microduck_bringup.qualify.candidate import Candidate
+from microduck_core.config.profile import load_profile
+from microduck_lab.qualify import skills
+from microduck_lab.qualify.trials import Trial
+from microduck_lab.scenario.script import Disturbance, Expectations, Order, Scenario, steady_walk
+from microduck_policy.delay.predictor_file import find_predictor, made_for
+
+
+@pytest.fixture(scope="module", params=["official", "hd1910"])
+def starter(request):
+    return Candidate("starter", request.param, load_profile(request.param))
+
+
+def test_it_is_allowed_on_hardware_and_has_its_predictor(starter):
+    gait, profile = starter.simulation.policy, starter.profile
+    for policy in (gait, *starter.simulation.skills.policies):
+        assert policy.why_not_on_hardware(profile) == ""
+    assert find_predictor(made_for(gait, profile))
+
+
+def test_it_keeps_its_speed_and_heading_on_little_power(starter):
+    slow, fast = (starter.attempt(Trial(steady_walk((vx, 0, 0), 6), 0)).result for vx in (0.15, 1))
+    assert slow.velocity == pytest.approx((0.15, 0, 0), abs=0.025)
+    assert (slow.power.mean_w < 3.45, fast.velocity[0] > 0.29) == (True, True)
+
+
+@pytest.mark.parametrize("axis", ["push_m_s", "push_standing_m_s"])
+def test_it_takes_a_push(starter, axis):
+    assert pushes_held(starter, axis, 0.25, walk_m_s=0.15) >= 15
+
+
+def test_it_gets_up_from_every_side_and_sits_and_rises(starter):
+    trials = [*skills.getting_up(0)[::8], skills.sitting(starter.simulation.skills.seat, 0)[0]]
+    assert [starter.attempt(trial).held for trial in trials] == [True] * 5
+
+
+def test_a_shove_fells_it_and_it_gets_up_and_walks_on(starter):
+    shoved = Scenario(
+        10,
+        commands=(Order(0.0, (0.2, 0.0, 0.0)),),
+        disturbances=(Disturbance(1.0, push_m_s=(0.0, 1.2)),),
+        expect=Expectations(outcome="recovered"),
+    )
+    tried = starter.attempt(Trial(shoved, 0))
+    assert (tried.held, tried.result.reason, tried.result.distance_m > 0.4) == (
+        True,
+        "stride",
+        True,
+    )
