@@ -89,4 +89,4 @@ def worn_ankle(plant: SimPlant) -> None:
 def soft_floor(plant: SimPlant) -> None:
     """The duck sinks in by some millimetres, as into a thick carpet."""
     mj = plant.physics.model.mj
-    mj.geom_solref[:], mj.geom_solimp[:, :3] = (0.07, 1), (0.5, 0.9, 0.01)
+    mj.geom_solref[:], mj.geom_solimp[:, :3] = (0.04, 1), (0.7, 0.9, 0.01)

@@ -16,7 +16,7 @@ Slopes = dict[str, Array]  # of the errors, by each unknown in its units
 _LEAST_SCALE_RAD = 0.001
 _OUTLIER_SCALES = 3.0
 # The errors of neighbouring samples and joints mostly repeat each other, and so do the strides.
-_SAMPLES_PER_FACT = 40
+_SAMPLES_PER_FACT = 15
 _RARE_WIDTH = 0.25  # of a rare unknown's prior, whose tails are long
 # A probe changes the errors by this share of themselves, unless it would pass so many spreads.
 _PROBE_SCALES, _LONGEST_PROBE = 0.8, 1.2

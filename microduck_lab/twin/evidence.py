@@ -24,7 +24,7 @@ from microduck_sim.bam_file import load_actuator
 
 _LEAST_STRETCHES = 4
 _WHAT_TO_RECORD = (
-    "Record a minute of walking with `microduck up --enable --stroll --record DIR`, or give "
+    "Record a minute of walking with `microduck up --record DIR` and teleop, or give "
     "several short bags together. If it cannot walk yet, hold it up by the trunk while it runs."
 )
 # A change in these moves every reading, so that errors found before it no longer hold.

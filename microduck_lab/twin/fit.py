@@ -31,7 +31,7 @@ _FOREMOST = (
 # The friction terms go last: they are often at zero, where they cannot make up for another.
 _EVERY_UNKNOWN = sorted([*OF_THE_SERVO, *OF_THE_BODY], key=lambda name: name in _FRICTION)
 # How many stretches each round replays. The early ones only need to come near.
-_FIRST_STRETCHES, _MIDDLE_STRETCHES, _LAST_STRETCHES = 3, 4, 12
+_FIRST_STRETCHES, _MIDDLE_STRETCHES, _LAST_STRETCHES = 3, 6, 18
 _STEPS_A_ROUND = 4
 _ROUNDS = 6
 _OPEN_ABOVE = 0.6  # of its spread among robots: the walk has hardly narrowed that
