@@ -61,6 +61,7 @@ def record(
     *disturbances: Disturbance,
     spoil: Callable[[SimPlant], None] = lambda _plant: None,
     seed: int = 0,
+    policy: str = BUNDLED_NAME,
 ) -> float:
     """Stroll through the real driver and the virtual bus. Returns how long the duck stayed up."""
     orders = tuple(
@@ -70,7 +71,7 @@ def record(
     )
     on_the_bus = Disturbance(0, fault="clear")
     scenario = Scenario(seconds, commands=orders, disturbances=(on_the_bus, *disturbances))
-    rollout = Simulation(load_policy(BUNDLED_NAME)).rollout(scenario, profile, seed)
+    rollout = Simulation(load_policy(policy)).rollout(scenario, profile, seed)
     spoil(rollout.duck.plant)
     with recording(rollout, bag):
         return rollout.run().seconds
@@ -89,4 +90,4 @@ def worn_ankle(plant: SimPlant) -> None:
 def soft_floor(plant: SimPlant) -> None:
     """The duck sinks in by some millimetres, as into a thick carpet."""
     mj = plant.physics.model.mj
-    mj.geom_solref[:], mj.geom_solimp[:, :3] = (0.04, 1), (0.7, 0.9, 0.01)
+    mj.geom_solref[:], mj.geom_solimp[:, :3] = (0.05, 1), (0.5, 0.9, 0.01)

@@ -20,7 +20,7 @@ from microduck_lab.prepare.cache import prepare
 from microduck_lab.scenario.script import steady_walk
 from microduck_policy.delay.predictor_file import find_predictor, made_for
 from microduck_policy.loading.policy import load_policy
-from microduck_policy.loading.store import BUNDLED_NAME
+from microduck_policy.loading.store import BUNDLED_NAME, BUNDLED_SET
 
 _ROBOTS, _WALK_S = BUILT_IN_ROBOTS[:2], 60
 _LONG_DELAY_S, _LOOP_WALKS = 0.1025, 10
@@ -62,7 +62,8 @@ def _errors(found: dict[str, Any], truth: dict[str, float], hidden: Profile) -> 
 def flaws(folder: Path, _seeds: int) -> None:
     for spoil in (hidden_robots.weak_knee, hidden_robots.soft_floor):
         hidden = hidden_robots.hide(place := folder / spoil.__name__, _ROBOTS[0], 0)
-        print(f"{spoil.__name__}: {twin_of(place, hidden, spoil=spoil)['verdict']}", flush=True)
+        found = twin_of(place, hidden, spoil=spoil, policy=BUNDLED_SET)  # waddle falls on a carpet
+        print(f"{spoil.__name__}: {found['verdict']}", flush=True)
 
 
 def loop(folder: Path, seeds: int) -> None:
