@@ -66,9 +66,9 @@ def flaws(folder: Path, _seeds: int) -> None:
         print(f"{spoil.__name__}: {found['verdict']}", flush=True)
 
 
-def loop(folder: Path, seeds: int) -> None:
-    """The last robot that `robots` hides, with each predictor on the same seeds."""
-    policy, hidden = load_policy(BUNDLED_NAME), hidden_robots.hide(folder, _ROBOTS[1], seeds - 1)
+def loop(folder: Path, _seeds: int) -> None:
+    """The first replica that `robots` hides, with each predictor on the same seeds."""
+    policy, hidden = load_policy(BUNDLED_NAME), hidden_robots.hide(folder, _ROBOTS[1], 0)
     twin_of(folder, hidden)
     predictors = {
         "stock": find_predictor(made_for(policy, load_profile(_ROBOTS[1]), None)),

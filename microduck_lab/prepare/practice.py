@@ -12,6 +12,7 @@ import numpy as np
 
 from microduck_core.config.profile import Profile
 from microduck_core.robot.joints import POLICY_JOINTS, RATE_HZ, TICK_S, Array
+from microduck_core.robot.rotations import from_rotation_vector, to_matrix
 from microduck_core.safety.command_check import TRAVEL_RAD
 from microduck_policy.control.commands import COMMAND_SIZE, HEAD, TWIST, command_bounds
 from microduck_policy.control.controller import Controller, PolicyFailure
@@ -19,7 +20,7 @@ from microduck_policy.delay.predictor import HORIZON_TICKS, SENSED_SIZE, Floats,
 from microduck_policy.loading.policy import Policy
 from microduck_sim.bam_file import load_actuator
 from microduck_sim.flock import STEPS_PER_TICK, Flock, add_load_sensors
-from microduck_sim.model import STEP_S, Indices, build_model
+from microduck_sim.model import STEP_S, Indices, build_model, scale_mass, shift_trunk
 
 _JOINT_COUNT = len(POLICY_JOINTS)
 _LEAST_BACKLASH_DEG = 0.05  # a flock reads its loads at the backlash hinges
@@ -43,12 +44,18 @@ class Practice:
         self._rng, self._servo, self._size = np.random.default_rng(0), profile.servo, size
         actuator, play_deg = load_actuator(simulation.actuator), simulation.backlash_deg
         model = build_model(actuator, max(play_deg, _LEAST_BACKLASH_DEG), mjcf, add_load_sensors)
+        scale_mass(model, simulation.mass_scale)
+        shift_trunk(model, simulation.trunk_shift_m)
         self._flock = Flock(model, [actuator], size, min(os.cpu_count() or 1, 4), self._rng)
         self._controllers = [Controller(policy.twin()) for _ in range(size)]
         self._slots, self._home_rad = (
             self._controllers[0].joint_slots,
             self._controllers[0].home_rad,
         )
+        zero_errors_deg = [getattr(simulation.zero_error_deg, j) for j in policy.settings.joints]
+        self._zero_errors_rad = np.radians(zero_errors_deg)
+        crooked_rad = np.radians([*np.subtract(simulation.imu_error_deg, profile.imu.trim_deg), 0])
+        self._imu_axes = np.kron(np.eye(2), to_matrix(from_rotation_vector(crooked_rad)))
         self._trained_s = policy.settings.nominal_delay_s
         self._bounds = _trained_bounds(policy)
         self._noise = np.repeat(
@@ -104,7 +111,7 @@ class Practice:
         flock.gains[:, 0] = np.where(
             has_arrived, self._servo.walking_gain, self._servo.holding_gain
         )
-        for _ in flock.steps(targets_rad[:, np.argsort(self._slots)]):
+        for _ in flock.steps((targets_rad - self._zero_errors_rad)[:, np.argsort(self._slots)]):
             self._late_velocities = np.roll(self._late_velocities, -1, axis=0)
             self._late_velocities[-1] = flock.joint_velocities_rad_s[:, self._slots]
             self._exact = self._sense()
@@ -120,7 +127,8 @@ class Practice:
 
     def _sense(self) -> Array:
         offsets_rad = self._flock.joint_positions_rad[:, self._slots] - self._home_rad
-        return np.hstack([self._flock.imu, offsets_rad, self._late_velocities[0]])
+        imu = self._flock.imu @ self._imu_axes
+        return np.hstack([imu, offsets_rad + self._zero_errors_rad, self._late_velocities[0]])
 
     def _now_and_then(self, what: str) -> np.ndarray:
         return self._rng.random(self._size) < 1 / _MEAN_TICKS[what]

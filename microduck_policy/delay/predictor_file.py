@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import astuple
 
 from microduck_core.config.documents import read_document, without_format_version
 from microduck_core.config.profile import Profile
@@ -57,6 +58,10 @@ def made_for(policy: Policy, profile: Profile, mjcf: Path | None = None) -> Made
     if simulation.actuator.lower().endswith(".json"):
         actuator = read_document(Path(simulation.actuator))
     robot = [profile.build, actuator, simulation.backlash_deg, simulation.velocity_lag_s]
+    # A twin's errors are known, and so are practised. A trial's are a surprise on purpose.
+    errors = simulation.imu_error_deg, simulation.trunk_shift_m, astuple(simulation.zero_error_deg)
+    if isinstance(actuator, dict) and any(map(any, errors)):
+        robot += [*errors, profile.imu.trim_deg]
     if mjcf is not None:
         try:
             robot.append(hashlib.sha256(mjcf.read_bytes()).hexdigest())
