@@ -12,8 +12,11 @@ VIEWER_IF_POSSIBLE = $(shell $(BIN)/python -c \
 ARGS ?= $(VIEWER_IF_POSSIBLE)
 # These alone must reach every branch of the guard and the supervisor.
 SAFETY_TESTS := test/core test/policy/safety test/policy/control
+# These mind a busy machine most. They run in turn with the browser, which would make it one.
+WALK_TESTS := $(addprefix test/bringup/,dashboard test_pauses.py test_stops.py test_link.py \
+	test_virtual_stack.py test_scenarios_on_nodes.py)
 
-.PHONY: mutate run setup lint test test-nodes test-logic
+.PHONY: mutate run setup lint test test-nodes test-walks test-logic
 
 run: $(READY)
 	exec $(BIN)/microduck up --enable --stroll --dashboard $(ARGS)
@@ -28,10 +31,13 @@ lint: $(READY)
 
 test: export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 test: lint
-	$(MAKE) --jobs=2 --keep-going --output-sync=target --no-print-directory test-nodes test-logic
+	$(MAKE) --jobs=3 --keep-going --output-sync=target --no-print-directory test-walks test-nodes test-logic
+
+test-walks:
+	$(BIN)/python -m pytest $(WALK_TESTS)
 
 test-nodes:
-	$(BIN)/python -m pytest test/bringup
+	nice -n 5 $(BIN)/python -m pytest test/bringup $(addprefix --ignore=,$(WALK_TESTS))
 
 # It gives way to the nodes, which run on wall time beside it.
 test-logic: export OPENBLAS_NUM_THREADS := 1

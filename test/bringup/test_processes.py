@@ -28,6 +28,7 @@ def is_gone(process):
     ids=["Ctrl-C", "SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"],
 )
 def test_no_process_is_left_behind(up, probe, send, number, status):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, the nodes would ignore it too
     process = up("--enable", "--stroll")
     probe.wait_for_state("running")
     nodes = nodes_of(process)

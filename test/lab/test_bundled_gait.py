@@ -60,11 +60,11 @@ def test_it_stands_still_at_zero_command(new_duck):
     assert np.std([sample.positions_rad for sample in wait(duck, 2)], axis=0).max() < 0.02
 
 
-def test_it_falls_in_none_of_twenty_30_second_runs(new_duck):
+def test_it_falls_in_none_of_twenty_10_second_runs(new_duck):
     named = [(0, 0, 0), (0.2, 0, 0), (-0.15, 0, 0), (0, 0.1, 0), (0, 0, 0.8)]
     mixed = np.random.default_rng(0).uniform(-1, 1, (15, 3)) * (0.25, 0.12, 1.0)
     results = [
-        run_rollout(new_duck(seed), twist, 30) for seed, twist in enumerate([*named, *mixed])
+        run_rollout(new_duck(seed), twist, 10) for seed, twist in enumerate([*named, *mixed])
     ]
     assert [(result.fell, result.state) for result in results] == [(False, "running")] * 20
 

@@ -15,7 +15,7 @@ from microduck_policy.loading.policy import load_policy
 from microduck_policy.loading.store import OFFICIAL_REPOSITORY, repository_folder
 from microduck_sim.plant import GroundTruth, SimPlant
 from support import networks
-from support.command import microduck_json
+from support.command import in_process
 from support.paths import UPSTREAM, needs_upstream
 
 # Looked up on import, before each test is given an empty store.
@@ -32,10 +32,10 @@ ON_PROTOTYPE = ["--mjcf", UPSTREAM / "prototype" / "scene.xml", "--velocity-lag-
         ("vel_noise_walk_as61", [], 0.78),
     ],
 )
-def test_upstream_policies_cover_their_reference_distance(name, options, distance_m):
+def test_upstream_policies_cover_their_reference_distance(name, options, distance_m, capsys):
     walk = ["--policy", UPSTREAM / "policies" / f"{name}.onnx", "--cmd", 0.4, 0, 0, "--seconds", 6]
     results = [
-        microduck_json("rollout", *walk, *options, "--noise", "off", "--seed", seed)
+        in_process(capsys, "rollout", *walk, *options, "--noise", "off", "--seed", seed)[1]
         for seed in range(5)
     ]
     assert not any(result["fell"] for result in results)

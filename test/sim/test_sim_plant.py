@@ -88,8 +88,10 @@ def test_noise_is_seeded_and_as_wide_as_the_profile_says():
 
 def test_the_mouth_follows_its_goal():
     _, loop = start()
-    send(loop, "mouth", 0.3)
-    assert run(loop, 5)[-1].positions_rad[JOINT_INDEX["mouth"]] == pytest.approx(0.3, abs=0.003)
+    for _ in range(4):
+        send(loop, "mouth", 0.3)
+        samples = run(loop, 3)
+    assert samples[-1].positions_rad[JOINT_INDEX["mouth"]] == pytest.approx(0.3, abs=0.003)
 
 
 def test_the_battery_is_read_once_a_second():

@@ -206,6 +206,7 @@ def test_a_lifted_duck_eases_home_and_goes_on_at_zero_command_once_it_is_set_dow
     assert rig.state is State.RUNNING, "neither a light step nor light legs are a lift"
     count, command = until(rig, Phase.HELD, positions=HOME + 0.2, **bearing(0))
     assert (count < 30, command.positions_rad) == (True, pytest.approx(HOME + 0.2))
+    assert rig.tick(10, **bearing(0)).positions_rad == pytest.approx(HOME + 0.12)
     command = rig.tick(100, **bearing(0.2))
     assert (command.positions_rad, set(command.stiffness)) == (pytest.approx(HOME), {4})
     assert rig.supervisor.enable(rig.now) == (True, "already held")
@@ -226,3 +227,21 @@ def test_the_pause_can_be_turned_off(make):
     rig = make(pause_when_held=False).run()
     rig.tick(100, **bearing(-0.2))
     assert rig.state is State.RUNNING
+
+
+def test_each_phase_of_getting_up_ends_at_its_very_time(make):
+    rig = make(recovery_s=3.33, sample_silence_s=9.0, slowest_hz=0).run()
+    machine, allowed_s = rig.supervisor._machine, 3.33 - 0.8 - 0.5
+
+    def phase_after(seconds, **reading):
+        machine.since_s, rig.ticks = 0.0, rig.ticks + 1
+        rig.supervisor.step(make_sample(rig.ticks * 20_000_000, **reading), seconds)
+        return rig.supervisor.phase
+
+    until(rig, Phase.EASING, **DOWN)
+    assert [phase_after(s, **DOWN) for s in (0.799, 0.8)] == [Phase.EASING, Phase.RISING]
+    assert phase_after(allowed_s, **DOWN) is Phase.RISING
+    assert phase_after(allowed_s + 0.001, **DOWN) is Phase.SETTLING
+    assert rig.supervisor.reason == "not up after 2 s, on try 1 of 3"
+    until(rig, Phase.STEADYING)
+    assert [phase_after(s) for s in (0.999, 1.0)] == [Phase.STEADYING, Phase.RUNNING]

@@ -11,7 +11,7 @@ from microduck_core.config.profile import load_profile
 from microduck_core.plant.types import DelayFigures, PlantStatus, State
 from microduck_core.robot.joints import TICK_NS
 from microduck_policy.control.skills import load_skills
-from microduck_policy.delay.compensation import Compensation
+from microduck_policy.delay.compensation import Compensation, compensation_for
 from microduck_policy.loading.policy import load_policy
 from microduck_policy.safety import passes
 from microduck_policy.safety.state_machine import Phase
@@ -250,3 +250,68 @@ def test_the_ramp_and_the_stand_end_on_their_very_tick(path):
 
 def test_a_sample_without_its_imu_is_not_answered(rig):
     assert rig.supervisor.step(replace(make_sample(9 * TICK_NS), imu=None), rig.now) is None
+
+
+def test_each_refusal_is_one(rig, path):
+    for reading in ({"pitch_deg": 90}, {"positions": SEATED}):
+        rig.tick(**reading)
+        assert not rig.supervisor.enable(rig.now).success
+    rig.report(fault="a servo is gone")
+    assert not rig.supervisor.enable(rig.now).success
+
+
+def test_a_swap_under_a_long_delay_needs_a_predictor(path, profile):
+    waddle = load_policy("waddle")
+    rig = Rig("waddle", profile, compensation=compensation_for(waddle, profile, None, None, print))
+    rig.report(delay=DelayFigures(0.1, 0, 0.1), held_to_s=0.1)
+    assert not rig.supervisor.swap_gait(load_policy(path), uncompensated()).success
+
+
+def test_on_hardware_getting_up_is_off_by_default(path, profile):
+    path.with_suffix(".settings.yaml").write_text("gets_up: true")
+    supervisor = Supervisor(load_policy(path), profile, any_policy=True)
+    supervisor.note_plant(PlantStatus(True, backend="hardware", robot=profile.build))
+    supervisor.step(make_sample(1, pitch_deg=90), 0.0)
+    assert "getting up is off" in supervisor.enable(0.0).message
+
+
+def test_a_plant_in_a_fault_is_sent_nothing_and_no_policy_is_rehearsed(rig):
+    rig.report(torque_on=False, read_only=True, fault="a servo is gone")
+    assert rig.tick() is None
+
+
+def test_of_two_reasons_to_stop_the_first_cutoffs_is_given(path, profile):
+    rig = Rig(path, profile, torque_on=False)
+    rig.tick(200, battery_v=6.2)
+    assert "battery" in rig.supervisor.enable(rig.now).message
+    rig.report(hottest_joint="mouth", hottest_c=70.0)
+    assert rig.supervisor.enable(rig.now).message.startswith("mouth is at 70 C")
+
+
+def test_the_caller_clears_a_request_for_torque(path, profile):
+    supervisor = Rig(path, profile, torque_on=False).supervisor
+    supervisor.enable(0.02)
+    assert supervisor.torque_request is True
+    supervisor.torque_request = None
+    assert supervisor.torque_request is None
+
+
+def test_torque_that_is_in_doubt_is_said_so_until_it_is_confirmed_off(path, profile):
+    rig = Rig(path, profile, torque_on=False)
+    rig.report(torque_on=True, torque_doubt="no reply")
+    rig.report(epoch=1)
+    assert rig.supervisor.reason == "torque is not confirmed off"
+    rig.report(torque_on=False, torque_doubt="")
+    assert rig.supervisor.reason == "torque is off"
+
+
+def test_holding_keeps_a_pose_that_is_not_home(path, profile):
+    rig = Rig(path, profile, torque_on=False)
+    rig.report(torque_on=True)
+    assert rig.tick(positions=HOME + 0.1).positions_rad == pytest.approx(HOME + 0.1)
+
+
+def test_a_runaway_is_measured_from_home(tmp_path, profile):
+    rig = Rig(networks.write_constant(tmp_path / "far.onnx", 2.6), profile).run()
+    rig.tick(20)
+    assert rig.state is State.RUNNING
