@@ -22,18 +22,22 @@ from sensor_msgs.msg import JointState
 from benchmarks.stack import MICRODUCK, Stack, Up, stack
 from microduck_core.errors import MicroduckError, exit_status_of
 from microduck_core.ros import names
-from microduck_core.system.paths import virtual_link
+from microduck_core.system.paths import home_folder, virtual_link
 from microduck_policy.loading.store import BUNDLED_NAME, BUNDLED_PATH
 from microduck_sim.virtual.control import send_fault
 
 BOTH, VIRTUAL = ("sim", "virtual"), ("virtual",)
+_ON_BOARD = "extends: official\nlimits: {bridge_s: 0}"  # though the sides are started apart
 
 
 class Trial:
     def __init__(self, duck: Stack, backend: str, policy: str) -> None:
         self.duck, self.stiffness = duck, 1.0
-        self.plant: Up = duck.up("--side", "plant", "--backend", backend)
-        self.policy: Up = duck.up("--side", "policy", "--policy", policy, "--enable")
+        (on_board := home_folder() / "on_board.yaml").write_text(_ON_BOARD)
+        self.plant: Up = duck.up("--side", "plant", "--backend", backend, "--robot", str(on_board))
+        self.policy: Up = duck.up(
+            "--side", "policy", "--policy", policy, "--enable", "--robot", str(on_board)
+        )
         self.plant_name = "sim" if backend == "sim" else "driver"
         node = duck.client.runtime.node
         node.create_subscription(JointState, names.JOINT_TARGETS, self._on_targets, names.RECENT)

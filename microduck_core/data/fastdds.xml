@@ -11,4 +11,9 @@
       </builtin>
     </rtps>
   </participant>
+  <!-- A request that Wi-Fi has lost, such as a stop, would otherwise be sent again after 3 s. -->
+  <data_writer profile_name="microduck_writer" is_default_profile="true">
+    <times><heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod></times>
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+  </data_writer>
 </profiles>

@@ -6,7 +6,7 @@ import numpy as np
 
 from microduck_core.plant.types import Gaps
 from microduck_core.robot.joints import RATE_HZ, TICK_NS, TICK_S, Array
-from microduck_core.robot.stride import KEPT_TICKS, stride_ticks
+from microduck_core.robot.stride import KEPT_TICKS, stride_ticks, usual_stride
 
 _PATIENCE_NS = 3_000_000  # for a command that is only a little late
 
@@ -21,6 +21,7 @@ class Bridge:
         self.answers_ns = 0  # the stamp that this goal would answer
         self._goals: deque[Array] = deque(maxlen=KEPT_TICKS)
         self._missed, self._stride_ticks = 0, 1
+        self._stride = np.zeros((1, 0))  # that is written in this gap
 
     @property
     def is_in_a_gap(self) -> bool:
@@ -31,6 +32,11 @@ class Bridge:
         """How long the plant may hear nothing: the longest gap, and the tick that ends it."""
         return self.bound_s and round(self.bound_s + TICK_S, 6)
 
+    @property
+    def _next_of_the_stride(self) -> Array:
+        goal: Array = self._stride[self._missed % len(self._stride)]
+        return goal
+
     def comes_before(self, stamp_ns: int, due_ns: int) -> bool:
         """Whether its next goal is due before this command, and is for an earlier sample."""
         is_earlier = self.answers_ns + TICK_NS // 2 < stamp_ns
@@ -38,7 +44,7 @@ class Bridge:
 
     def forget(self) -> None:
         self._goals.clear()
-        self.due_ns, self._missed = None, 0
+        self.due_ns, self._missed, self._stride_ticks = None, 0, 1
 
     def note_command(self, goals_rad: Array, stamp_ns: int, due_ns: int) -> Array:
         """Gives what to write: after a gap, the command is met half way."""
@@ -47,7 +53,7 @@ class Bridge:
         goals, skipped = self._goals, round((stamp_ns - self.answers_ns) / TICK_NS)
         written = goals_rad
         if self.is_in_a_gap:
-            written = (goals_rad + goals[-self._stride_ticks]) / 2
+            written = (goals_rad + self._next_of_the_stride) / 2
         for _ in range(min(-skipped, len(goals))):  # a late command takes its own place
             goals.pop()
         goals.extend([goals_rad] * min(max(skipped, 0) + 1, KEPT_TICKS))
@@ -60,8 +66,9 @@ class Bridge:
         assert self.due_ns is not None
         goals = self._goals
         if not self._missed:
-            self._stride_ticks = stride_ticks(np.array(goals))
-        goals.append(goal := goals[-self._stride_ticks])
+            self._stride_ticks = stride_ticks(rows := np.array(goals), self._stride_ticks)
+            self._stride = usual_stride(rows, self._stride_ticks)
+        goals.append(goal := self._next_of_the_stride)
         self._missed += 1
         self.gaps = self.gaps.with_tick(self._missed)
         self.answers_ns += TICK_NS

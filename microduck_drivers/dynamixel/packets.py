@@ -52,7 +52,9 @@ class DynamixelPackets:
     def sync_write(self, address: int, rows: Mapping[int, bytes]) -> bytes:
         size = len(next(iter(rows.values())))
         data = b"".join([b"%c%b" % pair for pair in rows.items()])
-        return _packet.__wrapped__(BROADCAST_ID, _SYNC_WRITE, struct.pack("<HH", address, size) + data)
+        return _packet.__wrapped__(
+            BROADCAST_ID, _SYNC_WRITE, struct.pack("<HH", address, size) + data
+        )
 
     def reboot(self, device_id: int) -> bytes:
         return _packet(device_id, _REBOOT)

@@ -16,6 +16,7 @@ Reading = tuple[Sample, ImuSample]
 class MissedSamples:
     def __init__(self) -> None:
         self._recent: deque[Reading] = deque(maxlen=KEPT_TICKS)
+        self._stride_ticks = 1
 
     def before(self, sample: Sample, imu: ImuSample, longest_s: float) -> list[Reading]:
         """Stand-ins from a stride earlier, for the samples that never came before this one."""
@@ -24,7 +25,8 @@ class MissedSamples:
         if not 0 <= missed <= longest_s * RATE_HZ:
             recent.clear()
         elif missed:
-            ticks = stride_ticks(np.array([each.positions_rad for each, _ in recent]))
+            rows = np.array([each.positions_rad for each, _ in recent])
+            ticks = self._stride_ticks = stride_ticks(rows, self._stride_ticks)
             for _ in range(missed):
                 (earlier, its_imu), stamp_ns = recent[-ticks], recent[-1][0].stamp_ns + TICK_NS
                 recent.append((replace(earlier, stamp_ns=stamp_ns), its_imu))

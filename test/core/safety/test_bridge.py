@@ -9,7 +9,7 @@ from microduck_core.config.layers import Layer
 from microduck_core.config.profile import load_profile
 from microduck_core.plant.types import Command, Gaps
 from microduck_core.robot.joints import JOINTS, TICK_NS
-from microduck_core.robot.stride import stride_ticks
+from microduck_core.robot.stride import stride_ticks, usual_stride
 from microduck_core.safety import reasons
 from support.guarded import MS, Rig
 
@@ -145,3 +145,15 @@ def test_a_soft_command_ends_the_stride_that_could_be_written_again():
     rig.answer(rig.now, stiffness=0.25)
     rig.tick(4)
     assert len(rig.written) == 1
+
+
+def test_a_wobble_in_the_last_stride_or_a_stand_before_the_walk_is_not_written_again():
+    wanted = np.array([stride(tick) for tick in range(23)])
+    wobbly = wanted + 0.1 * (np.arange(23)[:, None] > 15)
+    rows = np.vstack([np.zeros((60, 15)), wanted, wanted, wobbly])
+    assert usual_stride(rows, 23) == pytest.approx(wanted)
+
+
+def test_a_stumbling_duck_is_taken_to_step_on_as_before_and_a_still_one_to_stand():
+    stumble = np.random.default_rng(0).normal(0, 0.2, (60, 15))
+    assert (stride_ticks(stumble, before=23), stride_ticks(0.01 * stumble, before=23)) == (23, 1)
