@@ -50,7 +50,8 @@ def walk(laptop: list[str], compensation: str, arguments: argparse.Namespace) ->
 
 def measure(arguments: argparse.Namespace) -> int:
     if not arguments.isolated:
-        inside = ["unshare", "--user", "--map-root-user", "--net", sys.executable]
+        as_root = ["--user", "--map-root-user"] if os.geteuid() else []  # not real-time, then
+        inside = ["unshare", *as_root, "--net", sys.executable]
         os.execvp("unshare", [*inside, "-m", "benchmarks.offboard", "--isolated", *sys.argv[1:]])
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise MicroduckError("this is no empty network namespace. Leave out --isolated.")

@@ -17,6 +17,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from microduck_core.system.realtime import WORLD_PRIORITY, raise_priority
+
 _TUNSETIFF, _TAP_WITHOUT_HEADER = 0x400454CA, 0x1002
 _BURST_S = 0.04  # the mean length of a burst of loss
 
@@ -78,6 +80,7 @@ def _relay(
     """Frames keep their order. Every other gap holds them back, and the rest lose them."""
     queues: list[deque[tuple[float, bytes]]] = [deque(), deque()]
     rng = random.Random(0)
+    raise_priority(WORLD_PRIORITY)
     bursts = [_bursts(weather.loss, rng) for _ in taps]
     coming = [next(each) for each in bursts]
     while os.getppid() == parent_pid:
