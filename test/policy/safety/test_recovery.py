@@ -245,3 +245,18 @@ def test_each_phase_of_getting_up_ends_at_its_very_time(make):
     assert rig.supervisor.reason == "not up after 2 s, on try 1 of 3"
     until(rig, Phase.STEADYING)
     assert [phase_after(s) for s in (0.999, 1.0)] == [Phase.STEADYING, Phase.RUNNING]
+
+
+def test_the_gait_starts_afresh_after_getting_up(make, monkeypatch):
+    rig, calls = make().run(), []
+    supervisor = rig.supervisor
+    until(rig, Phase.EASING, **DOWN)
+    monkeypatch.setattr(supervisor.skill_runner, "reset", lambda: calls.append("memory"))
+    monkeypatch.setattr(supervisor._watch, "restart_policy", lambda: calls.append("cutoffs"))
+    until(rig, Phase.RISING, **DOWN)
+    assert calls == ["memory"]
+    until(rig, Phase.STEADYING)
+    assert calls == ["memory", "cutoffs"]
+    until(rig, Phase.HELD, **bearing(-0.2))
+    until(rig, Phase.STEADYING, **bearing(0.8))
+    assert calls == ["memory", "cutoffs"] * 2
