@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import shlex
@@ -9,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 from microduck_core.config.profile import load_profile
-from microduck_drivers.port_facts import other_users_of
+from microduck_drivers.link import PortInUse
 from microduck_drivers.workshop.bench import open_servos
 from support.paths import PROJECT
 from support.probe import PATIENT_LIMITS
@@ -46,7 +47,8 @@ def test_the_units_commands_cut_the_torque_after_everything_was_killed(
     environment = os.environ | settings | {"ARGS": "--enable --any-policy"}
 
     def torques():
-        with open_servos(load_profile(robot), "") as servos:
+        """None while a killed process keeps its lock, which is until its last thread ends."""
+        with contextlib.suppress(PortInUse), open_servos(load_profile(robot), "") as servos:
             return {
                 servos.registers.read(each, servos.table.torque, tries=50) for each in servos.ids
             }
@@ -56,7 +58,7 @@ def test_the_units_commands_cut_the_torque_after_everything_was_killed(
             probe.wait_for(lambda: probe.plant.get("torque") == "on", "torque")
         finally:
             os.killpg(stack.pid, signal.SIGKILL)
-    probe.wait_for(lambda: not other_users_of(port), "a free port")
+    probe.wait_for(torques, "a free port")
     assert torques() == {1}
     subprocess.run(after_stop, env=environment, check=True)
     assert torques() == {0}
