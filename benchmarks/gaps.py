@@ -10,6 +10,7 @@ from microduck_core.plant.types import Sample
 from microduck_lab.lockstep import LockstepDuck, answer
 from microduck_lab.rollout import Rollout
 from microduck_lab.scenario.script import Disturbance, Order, Scenario
+from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
 
 
@@ -26,7 +27,13 @@ class DuckOnALink(LockstepDuck):
 
 
 def stays_up(
-    gait: Gait, gap_ms: float, seconds: float, seed: int, both_ways: bool, walks: bool = True
+    gait: Gait,
+    gap_ms: float,
+    seconds: float,
+    seed: int,
+    both_ways: bool,
+    walks: bool = True,
+    has_reflex: bool = False,
 ) -> bool:
     values = {
         "limits": {"bridge_s": 0.6},
@@ -34,7 +41,9 @@ def stays_up(
     }
     profile = load_profile(gait.robot, Layer("benchmark", values))
     kind = DuckOnALink if both_ways else LockstepDuck
-    duck = kind(load_policy(gait.policy), profile, mjcf=gait.mjcf, seed=seed)
+    policy = load_policy(gait.policy)
+    made_up = compensation_for(policy, profile, gait.mjcf, None, print) if has_reflex else None
+    duck = kind(policy, profile, made_up, mjcf=gait.mjcf, seed=seed)
     times_s = [start + 0.06 * seed for start in range(3, int(seconds) - 1, 3)]
     gaps = tuple(Disturbance(at_s, gap_ms=gap_ms) for at_s in times_s)
     command = Order(0.0, (gait.vx_m_s if walks else 0.0, 0.0, 0.0))
@@ -49,6 +58,7 @@ if __name__ == "__main__":
     parser.add_argument("--upstream", type=Path, help="a folder with policies/ and prototype/")
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--reflex", action="store_true", help="of a policy that was prepared")
     arguments = parser.parse_args()
     cases = {
         "300 ms, commands": (300, False, True),
@@ -59,7 +69,10 @@ if __name__ == "__main__":
     print(f"| Policy | {' | '.join(cases)} |\n|---|{'---|' * len(cases)}")
     for gait in gaits(arguments.upstream):
         cells = [
-            sum(stays_up(gait, ms, arguments.seconds, seed, *how) for seed in range(arguments.runs))
+            sum(
+                stays_up(gait, ms, arguments.seconds, seed, *how, arguments.reflex)
+                for seed in range(arguments.runs)
+            )
             for ms, *how in cases.values()
         ]
         print(f"| {gait.name} | {' | '.join(map(str, cells))} |", flush=True)

@@ -13,8 +13,9 @@ import sys
 import time
 from typing import Any
 
-from benchmarks.slow_link import Weather, second_host
+from benchmarks.slow_link import second_host
 from benchmarks.stack import MICRODUCK, stack
+from benchmarks.weather import Weather
 from microduck_bringup.robot import RobotArguments
 from microduck_core.errors import MicroduckError, exit_status_of
 
@@ -56,8 +57,13 @@ def measure(arguments: argparse.Namespace) -> int:
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise MicroduckError("this is no empty network namespace. Leave out --isolated.")
     os.environ.pop("ROS_AUTOMATIC_DISCOVERY_RANGE", None)  # it would overrule --network
-    weather = Weather(arguments.loss, arguments.gap_ms / 1000)
-    with second_host(arguments.delay_ms / 1000, arguments.jitter_ms / 1000, weather) as laptop:
+    weather = Weather(
+        arguments.delay_ms / 1000,
+        arguments.jitter_ms / 1000,
+        arguments.loss,
+        arguments.gap_ms / 1000,
+    )
+    with second_host(weather) as laptop:
         if arguments.clock_offset_s:
             laptop = [*laptop, "unshare", "--time", f"--monotonic={arguments.clock_offset_s}", "--"]
         for compensation in arguments.compensation:

@@ -40,7 +40,7 @@ _STREAMS = {
 _LATCHED = {
     String: (names.STATE, names.PLANT_SETTINGS, names.POLICY_SETTINGS, names.ROBOT_DESCRIPTION),
     DiagnosticStatus: (names.PLANT_STATUS,),
-    Float64MultiArray: (names.DELAY_RANGE,),
+    Float64MultiArray: (names.DELAY_RANGE, names.REFLEX),
 }
 if TFMessage is not None:
     _STREAMS[TFMessage], _LATCHED[TFMessage] = (names.TF,), (names.TF_STATIC,)

@@ -67,6 +67,7 @@ def answer(supervisor: Supervisor, loop: PlantLoop, sample: Sample | None, now_n
     """Carry what the topics and services would carry between the two sides."""
     guard, now_s = loop.guard, now_ns / NS_PER_S
     guard.hold.wanted = supervisor.delay_range
+    guard.bridge.reflex = supervisor.compensation.reflex if supervisor.compensation else None
     supervisor.note_plant(loop.status)
     if sample is not None and (command := supervisor.step(sample, now_s)) is not None:
         loop.submit(command, now_ns)

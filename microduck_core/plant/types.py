@@ -38,6 +38,7 @@ class Command:
     positions_rad: Array
     stiffness: Array  # a multiple of the walking gain
     tilt_deg: float = 0.0  # how far the move that it is part of tilts the trunk on purpose
+    is_gait: bool = False  # it comes from the gait, whose reflex may stand in for the next
 
 
 @dataclass(frozen=True, slots=True)

@@ -93,7 +93,7 @@ def targets_bytes(targets: Targets) -> bytes:
 
 
 def command_to_publish(command: Command) -> bytes | JointState:
-    if command.tilt_deg or command.joints != JOINTS:
+    if command.tilt_deg or command.is_gait or command.joints != JOINTS:
         return messages.command_to_message(command)
     return _goal_bytes(command.stamp_ns, command.positions_rad, command.stiffness)
 

@@ -71,6 +71,7 @@ class PlantDiagnostics:
         values: dict[str, object] = {
             "delay_ms": f"{delay.median_s * 1000:.1f}" if delay else "unknown",
             "bridge_ms": round(bridge.bound_s * 1000),
+            "has_reflex": str(bridge.reflex is not None).lower(),
             "gaps": gaps.total,
             "newest_gap_ms": newest_ms,
             "bridged_ticks": gaps.bridged_ticks,

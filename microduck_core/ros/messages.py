@@ -29,8 +29,10 @@ from microduck_core.plant.types import (
 from microduck_core.robot.frames import BASE_FRAME
 from microduck_core.robot.joints import JOINTS, Array
 from microduck_core.robot.rotations import to_matrix
+from microduck_core.safety.reflex import Reflex
 
 TILT_NAME = "trunk_tilt"  # in a command, beside the joints: the two then cannot arrive apart
+GAIT_NAME = "gait"  # likewise, as 1
 _TILT_WORD = "tilt_"  # release 0.1.0 put it in the frame_id, in degrees
 _EXACT = np.eye(6).ravel() * 1e-9  # filters take zeros for unknown
 _DELAY_KEYS = ("delay_s", "delay_spread_s", "delay_worst_s")
@@ -128,10 +130,11 @@ def command_to_message(command: Command) -> JointState:
     message = _joint_state(
         command.stamp_ns, command.joints, command.positions_rad, command.stiffness
     )
-    if command.tilt_deg:
-        message.name.append(TILT_NAME)
-        message.position.append(math.radians(command.tilt_deg))
-        message.effort.append(0.0)
+    for name, value in (TILT_NAME, math.radians(command.tilt_deg)), (GAIT_NAME, command.is_gait):
+        if value:
+            message.name.append(name)
+            message.position.append(float(value))
+            message.effort.append(0.0)
     return message
 
 
@@ -141,16 +144,21 @@ def command_from_message(message: JointState) -> Command:
     stiffness = list(message.effort) or [1.0] * len(names)
     word, _, degrees = message.header.frame_id.rpartition("_")
     tilt_deg = float(degrees) if f"{word}_" == _TILT_WORD and degrees.isdecimal() else 0.0
-    if TILT_NAME in names and len(names) == len(positions) == len(stiffness):
-        index = names.index(TILT_NAME)
-        tilt_deg = round(math.degrees(positions.pop(index)), 9)
-        del names[index], stiffness[index]
+    extras = {}
+    for name in TILT_NAME, GAIT_NAME:
+        if name in names and len(names) == len(positions) == len(stiffness):
+            index = names.index(name)
+            extras[name] = positions.pop(index)
+            del names[index], stiffness[index]
+    if TILT_NAME in extras:
+        tilt_deg = round(math.degrees(extras[TILT_NAME]), 9)
     return Command(
         stamp_ns(message.header.stamp),
         tuple(names),
         np.array(positions),
         np.array(stiffness),
         min(tilt_deg, 180) if tilt_deg > 0 else 0.0,  # which NaN is not
+        extras.get(GAIT_NAME) == 1,
     )
 
 
@@ -242,6 +250,15 @@ def delay_range_from_message(message: Float64MultiArray) -> DelayRange | None:
     if not (len(delays_s) == 3 and 0 <= delays_s[0] <= delays_s[1] <= delays_s[2]):
         raise ValueError("it needs the shortest and longest trained delay, then the longest usable")
     return DelayRange(*delays_s)
+
+
+def reflex_to_message(reflex: Reflex | None) -> Float64MultiArray:
+    return Float64MultiArray(data=array("d", reflex.table.flat if reflex else ()))
+
+
+def reflex_from_message(message: Float64MultiArray) -> Reflex | None:
+    """Raises ValueError unless it is empty, or a reflex's table."""
+    return Reflex(message.data) if message.data else None
 
 
 def state_to_text(state: State, reason: str) -> str:

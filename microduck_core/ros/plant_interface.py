@@ -59,6 +59,7 @@ class PlantInterface:
         node.create_subscription(
             Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
         )
+        node.create_subscription(Float64MultiArray, names.REFLEX, self._on_reflex, names.LATCHED)
         node.create_subscription(DiagnosticStatus, fault_report.TOPIC, self._on_fault, names.RECENT)
         if runtime.parameter("offboard", False, "the policy runs on another computer"):
             guard.bridge.bound_s = loop.profile.limits.longest_gap_s(is_offboard=True)
@@ -200,6 +201,14 @@ class PlantInterface:
             self._loop.guard.hold.wanted = messages.delay_range_from_message(message)
         except ValueError as error:
             self._runtime.log.warning_now_and_then("delay_range ignored", error)
+
+    def _on_reflex(self, message: Float64MultiArray) -> None:
+        bridge = self._loop.guard.bridge
+        try:
+            bridge.reflex = messages.reflex_from_message(message)
+        except ValueError as error:
+            bridge.reflex = None  # the old one is another gait's
+            self._runtime.log.warning_now_and_then("reflex ignored", error)
 
     def _publish_targets(self, targets: Targets) -> None:
         if self._targets.get_subscription_count():

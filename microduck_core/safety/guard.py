@@ -86,7 +86,7 @@ class Guard:
 
     def observe(self, sample: Sample) -> None:
         """Note a sample that is about to go out."""
-        self._sample = sample
+        self._sample = self.bridge.sample = sample
         self._issued_ns.appendleft(sample.stamp_ns)
         self._lost.note(False)
         self._without_imu.note(sample.imu is None)
@@ -244,7 +244,7 @@ class Guard:
         if self.is_soft(stiffness):
             self.bridge.forget()
         else:
-            goals_rad = self.bridge.note_command(goals_rad, command.stamp_ns, due_ns)
+            goals_rad = self.bridge.note_command(goals_rad, command, due_ns)
         self.hold.note_written(command.stamp_ns, self._write(goals_rad, stiffness, due_ns))
 
     def _fault_in(self, sample: Sample) -> reasons.Reason | None:

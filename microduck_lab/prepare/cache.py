@@ -1,11 +1,13 @@
 """Preparing a predictor where the user can watch it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from microduck_core.config.profile import Profile
 from microduck_lab.prepare.fit import fit_predictor
+from microduck_lab.prepare.reflex import fit_reflex
 from microduck_policy.delay.predictor_file import (
     cache_path,
     check_can_write,
@@ -15,12 +17,15 @@ from microduck_policy.delay.predictor_file import (
 from microduck_policy.loading.policy import Policy
 
 ROUNDS = 20
+_REFLEX_TICKS_A_ROUND = 20
 
 
 def prepare(policy: Policy, profile: Profile, mjcf: Path | None, out: Path | None = None) -> Path:
     purpose = made_for(policy, profile, mjcf)
     check_can_write(path := out or cache_path(purpose))
-    with tqdm(desc=f"preparing {purpose.description}", total=ROUNDS, unit="round") as bar:
+    with tqdm(desc=f"preparing {purpose.description}", total=ROUNDS + 1, unit="round") as bar:
         predictor = fit_predictor(policy, profile, mjcf, rounds=ROUNDS, after_round=bar.update)
-    save_predictor(path, predictor, purpose)
+        reflex = fit_reflex(policy, profile, mjcf, ticks=ROUNDS * _REFLEX_TICKS_A_ROUND)
+        bar.update()
+    save_predictor(path, replace(predictor, reflex=reflex), purpose)
     return path

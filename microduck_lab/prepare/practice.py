@@ -81,24 +81,44 @@ class Practice:
             if len(ducks := np.flatnonzero(self._ages >= HORIZON_TICKS)):
                 features.append(self._asked[0][ducks])
                 outcomes.append(np.array(self._truths)[self._horizon_steps[ducks], ducks])
-            height_m = self._flock.qpos[:, self._flock.model.trunk_qpos + 2]
-            fell = ~((self._exact[:, 5] < _LOST_GRAVITY_Z) & (height_m > _LOST_HEIGHT_M))
-            if len(ended := np.flatnonzero(fell | self._now_and_then("walk"))):
-                self._start(ended)
+            self._replace_ended()
         return Examples(np.concatenate(features), np.concatenate(outcomes).astype(np.float32))
+
+    def imitate(self, ticks: int) -> tuple[Array, Array]:
+        """Rows of a reflex's inputs, and the goals that the policy gave. No delay is added."""
+        inputs, goals, order = [], [], np.argsort(self._slots)
+        last_rad = earlier_rad = np.zeros((self._size, _JOINT_COUNT))
+        for _ in range(ticks):
+            ducks = self._ages >= 2  # which have two goals of this walk behind them
+            goals_rad = self._tick(None)[:, order]
+            imu, offsets_rad, velocities = np.split(self.shown, [6, 6 + _JOINT_COUNT], axis=1)
+            joints = (offsets_rad + self._home_rad)[:, order], velocities[:, order]
+            rows = np.hstack([imu, *joints, last_rad, earlier_rad, np.ones((self._size, 1))])
+            inputs.append(rows[ducks])
+            goals.append(goals_rad[ducks])
+            last_rad, earlier_rad = goals_rad, last_rad
+            self._replace_ended()
+        return np.concatenate(inputs), np.concatenate(goals)
 
     def would_ask(self, duck: int, sensed: Array) -> Array:
         """The targets that its policy would give for this reading."""
         return self._act(self._controllers[duck].twin(), duck, sensed)
 
-    def _tick(self, predictor: Predictor | None) -> None:
+    def _replace_ended(self) -> None:
+        height_m = self._flock.qpos[:, self._flock.model.trunk_qpos + 2]
+        fell = ~((self._exact[:, 5] < _LOST_GRAVITY_Z) & (height_m > _LOST_HEIGHT_M))
+        if len(ended := np.flatnonzero(fell | self._now_and_then("walk"))):
+            self._start(ended)
+
+    def _tick(self, predictor: Predictor | None) -> Array:
+        """Gives the goals."""
         flock, rng = self._flock, self._rng
         sensed = self._exact + self._noise * rng.uniform(-1, 1, self._exact.shape)
         self._history.add_reading(sensed)
         self._asked.append(self._history.features().copy())
         self.shown = sensed if predictor is None else predictor.predict(self._asked[-1])
         self._command(np.flatnonzero(self._now_and_then("command")))
-        targets_rad = np.array(
+        targets_rad: Array = np.array(
             [self._act(each, duck, self.shown[duck]) for duck, each in enumerate(self._controllers)]
         )
         targets_rad[::2] += rng.normal(0, _GOAL_NOISE_RAD, targets_rad[::2].shape)
@@ -117,6 +137,7 @@ class Practice:
             self._exact = self._sense()
             self._truths.append(self._exact)
         self._ages += 1
+        return targets_rad
 
     def _act(self, controller: Controller, duck: int, sensed: Array) -> Array:
         try:

@@ -53,7 +53,7 @@ class SkillRunner:
 
     def set_gait(self, gait: Policy, compensation: Compensation | None) -> None:
         """It takes over from a walking gait as soon as that is safe."""
-        is_walking = self.controller is self._gait or self._change is not None
+        is_walking = self.gait_drives or self._change is not None
         self._adopt(gait, compensation)
         self._change = GaitChange(self.controller, self._gait) if is_walking else None
 
@@ -85,6 +85,10 @@ class SkillRunner:
     @property
     def is_changing_gait(self) -> bool:
         return self._change is not None
+
+    @property
+    def gait_drives(self) -> bool:
+        return self.controller is self._gait
 
     @property
     def doing(self) -> str:

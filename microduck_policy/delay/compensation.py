@@ -29,6 +29,7 @@ class Compensation:
         longest_s = high_s if predictor is None else max((low_s + high_s) / 2 + HORIZON_S, high_s)
         self.delay_range = DelayRange(low_s, high_s, longest_s)
         self.predictor = predictor
+        self.reflex = predictor.reflex if predictor else None
         self.horizon_s = 0.0
         self.too_late = ""  # why the delay cannot be made up for
         self._history, self._turns = History(), itertools.cycle(range(_JUDGE_ONE_IN))

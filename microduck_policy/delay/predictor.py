@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from microduck_core.robot.joints import POLICY_JOINTS, TICK_S, Array
+from microduck_core.safety.reflex import Reflex
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -96,6 +97,7 @@ class Predictor:
     # For judging a prediction: what an error in each value weighs, and how little does no harm.
     error_weights: Floats
     harmless_error: Floats
+    reflex: Reflex | None = None  # prepared with it, for the plant
 
     @cached_property
     def _folded(self) -> tuple[Floats, Floats, Floats]:

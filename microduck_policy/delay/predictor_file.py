@@ -15,6 +15,7 @@ from msgspec.structs import astuple
 from microduck_core.config.documents import read_document, without_format_version
 from microduck_core.config.profile import Profile
 from microduck_core.errors import InputError
+from microduck_core.safety.reflex import Reflex
 from microduck_core.system.files import replacing
 from microduck_core.system.paths import home_folder
 from microduck_policy.delay.predictor import FEATURE_SIZE, SENSED_SIZE, Predictor
@@ -24,6 +25,7 @@ FORMAT_VERSION = 1
 BUNDLED_FOLDER = Path(__file__).parents[1] / "data"
 _SUFFIX = ".predictor.npz"
 _MAX_BYTES = 20_000_000
+_WEIGHTS = [field.name for field in dataclasses.fields(Predictor) if field.name != "reflex"]
 _HALF_PRECISION = ("first", "second", "last")
 # The settings that change what a policy does with a given reading.
 _BEHAVIOUR = (
@@ -92,9 +94,11 @@ def check_can_write(path: Path) -> None:
 
 def save_predictor(path: Path, predictor: Predictor, purpose: MadeFor) -> None:
     arrays = {
-        name: values.astype(np.float16) if name in _HALF_PRECISION else values
-        for name, values in dataclasses.asdict(predictor).items()
+        name: getattr(predictor, name).astype(np.float16 if name in _HALF_PRECISION else np.float32)
+        for name in _WEIGHTS
     }
+    if predictor.reflex is not None:
+        arrays["reflex"] = predictor.reflex.table
     facts = json.dumps({"format_version": FORMAT_VERSION, **purpose._asdict()})
     try:
         with replacing(path) as partial, partial.open("wb") as file:
@@ -113,8 +117,9 @@ def load_predictor(path: Path, purpose: MadeFor) -> tuple[Predictor, str]:
             found = MadeFor(
                 **without_format_version(json.loads(str(file["facts"])), path, FORMAT_VERSION)
             )
-            names = [field.name for field in dataclasses.fields(Predictor)]
-            predictor = Predictor(**{name: file[name].astype(np.float32) for name in names})
+            weights = {name: file[name].astype(np.float32) for name in _WEIGHTS}
+            reflex = Reflex(file["reflex"]) if "reflex" in file else None
+            predictor = Predictor(**weights, reflex=reflex)
         tried = predictor.predict(np.zeros(FEATURE_SIZE, np.float32)) @ predictor.error_weights
         if tried.shape != (SENSED_SIZE,) or not np.isfinite(tried + predictor.harmless_error).all():
             raise ValueError("its weights are broken")

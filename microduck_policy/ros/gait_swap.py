@@ -44,6 +44,7 @@ class GaitSwap:
         self._delay_range = node.create_publisher(
             Float64MultiArray, names.DELAY_RANGE, names.LATCHED
         )
+        self._reflex = node.create_publisher(Float64MultiArray, names.REFLEX, names.LATCHED)
         self._results = node.create_publisher(DiagnosticStatus, names.LOAD_RESULT, names.PUBLISH)
         node.create_subscription(String, names.LOAD_POLICY, self._on_request, names.PUBLISH)
         self._say_loaded()
@@ -66,6 +67,7 @@ class GaitSwap:
         skill_runner, tuning = self._supervisor.skill_runner, self._tuning
         gait, made_up = skill_runner.gait, skill_runner.compensation
         self._delay_range.publish(messages.delay_range_to_message(self._supervisor.delay_range))
+        self._reflex.publish(messages.reflex_to_message(made_up.reflex if made_up else None))
         text = settings_text(
             tuning.origins if tuning else gait.origins,
             policy=gait.name,

@@ -83,6 +83,10 @@ class Goals:
             return ANY_TILT_DEG
         return self._runner.tilt_deg if state is State.RUNNING else 0.0
 
+    @property
+    def are_the_gaits(self) -> bool:
+        return self._machine.state is State.RUNNING and self._runner.gait_drives
+
     def goal(self, now: Now) -> Goal | None:
         """A phase that hands over lets the next one answer, in the same tick."""
         while answer := self._by_phase.get(self._machine.phase):

@@ -278,7 +278,10 @@ class Supervisor:
             return None
         self._sent_rad = np.minimum(np.maximum(goal.positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
         stiffness = np.full(len(JOINTS), min(goal.stiffness, self._profile.servo.holding_stiffness))
-        return Command(sample.stamp_ns, JOINTS, self._sent_rad, stiffness, self._goals.tilt_deg)
+        is_gait = bool(plant.bridge_s) and self._goals.are_the_gaits  # else no plant would use it
+        return Command(
+            sample.stamp_ns, JOINTS, self._sent_rad, stiffness, self._goals.tilt_deg, is_gait
+        )
 
     def _stop(self, cause: Reason, now_s: float) -> bool:
         ends_at_once = self.phase is Phase.POWERING

@@ -31,6 +31,9 @@ def test_a_plant_on_its_own_bridges_a_gap_and_reports_it(up, probe):
     probe.wait_for(lambda: any("gaps in the commands" in each for each in warnings()), "the gap")
     probe.wait_simulated(0.5)
     assert probe.plant["bridge_s"] == "0.6"
+    assert "true" in (
+        v.value for each in reports for s in each.status for v in s.values if v.key == "has_reflex"
+    )
     probe.call("estop")
     probe.wait_for(lambda: list(box_folder().glob("*-plant-*.box")), "a black box")
     box = load_incident(next(box_folder().glob("*-plant-*.box"))).boxes["plant"]

@@ -63,17 +63,20 @@ def test_a_driver_that_restarts_leaves_the_torque_off(up, probe, virtual_bus):
     assert "last time, the plant process ended without warning" in second.log.read_text()
 
 
-def test_another_ducks_commands_and_a_bad_delay_range_move_nothing(up, probe):
+def test_another_ducks_commands_and_a_bad_delay_range_or_reflex_move_nothing(up, probe):
     plant = up("--side", "plant")
     up("--namespace", "other", "--enable")
     targets = probe.listen(JointState, "joint_targets")
     wishes = probe.node.create_publisher(Float64MultiArray, "delay_range", LATCHED)
     wishes.publish(Float64MultiArray(data=[float("nan")] * 3))
+    reflexes = probe.node.create_publisher(Float64MultiArray, "reflex", LATCHED)
+    reflexes.publish(Float64MultiArray(data=[1.0]))
     replayer = probe.node.create_publisher(JointState, "joint_commands", 10)
     probe.node.create_subscription(JointState, "/other/joint_commands", replayer.publish, 10)
     probe.wait_for(lambda: int(probe.plant.get("rejected_commands", 0)) > 50, "rejections")
     assert (targets, "not that of a recent sample" in probe.plant["last_rejection"]) == ([], True)
     probe.wait_for(lambda: "delay_range ignored" in plant.log.read_text(), "the warning")
+    probe.wait_for(lambda: "reflex ignored: it needs" in plant.log.read_text(), "the other")
 
 
 def test_a_long_delay_is_measured_held_steady_and_made_up_for_over_ros(up):

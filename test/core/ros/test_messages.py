@@ -129,6 +129,14 @@ def test_a_tilt_travels_beside_the_joints_and_names_no_frame():
     assert messages.command_from_message(message) == command
 
 
+@pytest.mark.parametrize("tilt_deg", [0, 60])
+def test_the_mark_of_a_gait_travels_beside_the_joints(tilt_deg):
+    command = Command(1, JOINTS, np.full(15, 0.2), np.ones(15), tilt_deg, is_gait=True)
+    heard = cdr.command_in(serialize_message(cdr.command_to_publish(command)))
+    assert (heard.joints, heard.tilt_deg, heard.is_gait) == (JOINTS, tilt_deg, True)
+    assert heard.positions_rad.tolist() == [0.2] * 15
+
+
 @pytest.mark.parametrize(("tilt_rad", "tilt_deg"), [(np.nan, 0), (-1.0, 0), (np.inf, 180)])
 def test_a_tilt_that_cannot_be_is_kept_in_range(tilt_rad, tilt_deg):
     message = JointState(name=["trunk_tilt", "mouth"], position=[tilt_rad, 0.2])

@@ -157,3 +157,11 @@ def test_a_wobble_in_the_last_stride_or_a_stand_before_the_walk_is_not_written_a
 def test_a_stumbling_duck_is_taken_to_step_on_as_before_and_a_still_one_to_stand():
     stumble = np.random.default_rng(0).normal(0, 0.2, (60, 15))
     assert (stride_ticks(stumble, before=23), stride_ticks(0.01 * stumble, before=23)) == (23, 1)
+
+
+def test_nothing_is_bridged_once_the_torque_is_off():
+    rig = Walker()
+    rig.guard.relax(rig.now)
+    rig.written.clear()
+    rig.tick(5)
+    assert rig.written == []

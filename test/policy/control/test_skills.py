@@ -267,3 +267,19 @@ def test_the_gamepad_overrides_the_page_and_both_override_autonomy_until_they_le
 def test_a_source_that_is_lost_while_driving_stops_the_duck_until_autonomy_starts_anew(rearming):
     alone = {AUTONOMY: 1}
     assert play(alone | {PAD: 3}, alone, alone, rearming, alone) == [3, 0, 0, 0, 1]
+
+
+def test_only_the_gaits_commands_are_marked_and_only_for_a_plant_that_bridges(rig):
+    def is_marked():
+        rig.supervisor.commands.set_twist((0.2, 0, 0), rig.now)
+        return rig.tick().is_gait
+
+    assert not is_marked()
+    rig.report(bridge_s=0.6)
+    assert is_marked()
+    assert rig.supervisor.start_skill("sit").success
+    assert not is_marked()
+    rig.supervisor.skill_runner.reset()
+    rig.supervisor.disable(rig.now)
+    marks = {(is_marked(), rig.state) for _ in range(200)}
+    assert {mark for mark, state in marks if state is State.HOLDING} == {False}

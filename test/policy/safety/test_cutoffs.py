@@ -231,6 +231,8 @@ def test_read_only_rehearses_the_policy_and_survives_its_failure(tmp_path, profi
     assert drive(rig, 0.25, 1).positions_rad[0] == pytest.approx(0.5)
     assert drive(rig, -0.1, 1) is None
     assert (rig.state, "gave NaN" in rig.supervisor.reason) == (State.RELAXED, True)
+    drive(rig, 0.25, 1)
+    assert rig.supervisor.controller.inference.step == 0, "it starts afresh"
 
 
 def test_too_long_a_delay_stops_the_policy_or_keeps_it_from_starting(rig, tmp_path, profile):
