@@ -70,9 +70,9 @@ if __name__ == "__main__":
     for gait in gaits(arguments.upstream):
         cells = [
             sum(
-                stays_up(gait, ms, arguments.seconds, seed, *how, arguments.reflex)
+                stays_up(gait, ms, arguments.seconds, seed, both_ways, walks, arguments.reflex)
                 for seed in range(arguments.runs)
             )
-            for ms, *how in cases.values()
+            for ms, both_ways, walks in cases.values()
         ]
         print(f"| {gait.name} | {' | '.join(map(str, cells))} |", flush=True)

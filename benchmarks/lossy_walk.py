@@ -7,15 +7,15 @@ import argparse
 import itertools
 import random
 from collections import deque
+from collections.abc import Sequence
 
 from benchmarks.delay import Gait, gaits
 from benchmarks.weather import Way, Weather
 from microduck_core.config.layers import Layer
 from microduck_core.config.profile import load_profile
-from microduck_core.plant.types import NS_PER_S, PlantStatus, Sample
+from microduck_core.plant.types import NS_PER_S, PlantStatus, Sample, State
 from microduck_lab.lockstep import LockstepDuck
-from microduck_lab.rollout import Rollout
-from microduck_lab.scenario.script import Order, Scenario
+from microduck_lab.scenario.script import Twist
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
 
@@ -69,17 +69,28 @@ class DuckOnWifi(LockstepDuck):
         return arrival_s and arrival_s - self._link_ahead_s
 
 
+def walk(duck: DuckOnWifi, twists: Sequence[Twist], seconds: float, rng: random.Random) -> bool:
+    """It stands, and then gets one of the twists about every 3 s. False once it falls or stops."""
+    supervisor, twist, next_order_s = duck.supervisor, _TWISTS[0], _ORDER_S
+    assert supervisor.enable(duck.now_s, ramp_s=0).success
+    while duck.now_s < seconds:
+        if duck.now_s >= next_order_s:
+            twist, next_order_s = rng.choice(twists), duck.now_s + rng.uniform(0, 2 * _ORDER_S)
+        supervisor.commands.set_twist(twist, duck.now_s)
+        duck.tick()
+        is_driven = supervisor.state in (State.RAMPING, State.RUNNING)
+        if not is_driven or supervisor.stopping_for or duck.loop.guard.fault:
+            return False
+    return True
+
+
 def falls(gait: Gait, seconds: float, *, has_reflex: bool, is_steered: bool) -> int:
-    """Each duck stands, and then walks on, or gets a new command about every 3 s."""
+    twists = _TWISTS if is_steered else [(gait.vx_m_s, 0.0, 0.0)]
     for seed in itertools.count():
-        duck, rng = DuckOnWifi(gait, HOME_WIFI, seed, has_reflex), random.Random(f"orders {seed}")
-        orders = [Order(_ORDER_S, (gait.vx_m_s, 0.0, 0.0))]
-        while is_steered and (at_s := orders[-1].at_s + rng.uniform(0, 2 * _ORDER_S)) < seconds:
-            orders.append(Order(at_s, rng.choice(_TWISTS)))
-        result = Rollout(duck, Scenario(max(seconds, _ORDER_S + 1), commands=tuple(orders))).run()
-        if result.outcome == "walked":
+        duck = DuckOnWifi(gait, HOME_WIFI, seed, has_reflex)
+        if walk(duck, twists, seconds, random.Random(f"orders {seed}")):
             break
-        seconds -= result.seconds
+        seconds -= duck.now_s
     return seed
 
 

@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState, Imu, JointState, Joy
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Float32MultiArray, Float64MultiArray, String
 
 from microduck_bringup.client import twist_message
 from microduck_core.bags.writer import BagWriter, Topic
@@ -40,7 +40,8 @@ _STREAMS = {
 _LATCHED = {
     String: (names.STATE, names.PLANT_SETTINGS, names.POLICY_SETTINGS, names.ROBOT_DESCRIPTION),
     DiagnosticStatus: (names.PLANT_STATUS,),
-    Float64MultiArray: (names.DELAY_RANGE, names.REFLEX),
+    Float64MultiArray: (names.DELAY_RANGE,),
+    Float32MultiArray: (names.REFLEX,),
 }
 if TFMessage is not None:
     _STREAMS[TFMessage], _LATCHED[TFMessage] = (names.TF,), (names.TF_STATIC,)

@@ -20,7 +20,8 @@ import pytest
 from tools.mutants import mutants_of
 
 _GUARD = ["test/core/safety"]
-_SUPERVISOR = ["test/policy/safety", "test/policy/control/test_skills.py", "-k", "not sequence"]
+_SKILLS = [f"test/policy/control/test_{name}.py" for name in ("skills", "poses_and_swaps")]
+_SUPERVISOR = ["test/policy/safety", *_SKILLS, "-k", "not sequence"]
 TESTS = {
     "microduck_core/safety/guard.py": _GUARD,
     "microduck_core/safety/losses.py": _GUARD,

@@ -14,7 +14,7 @@ from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float32MultiArray, Float64MultiArray
 
 from microduck_core.plant.types import (
     NS_PER_S,
@@ -252,12 +252,12 @@ def delay_range_from_message(message: Float64MultiArray) -> DelayRange | None:
     return DelayRange(*delays_s)
 
 
-def reflex_to_message(reflex: Reflex | None) -> Float64MultiArray:
-    return Float64MultiArray(data=array("d", reflex.table.flat if reflex else ()))
+def reflex_to_message(reflex: Reflex | None) -> Float32MultiArray:
+    return Float32MultiArray(data=array("f", reflex.numbers.tobytes() if reflex else b""))
 
 
-def reflex_from_message(message: Float64MultiArray) -> Reflex | None:
-    """Raises ValueError unless it is empty, or a reflex's table."""
+def reflex_from_message(message: Float32MultiArray) -> Reflex | None:
+    """Raises ValueError unless it is empty, or a reflex's numbers."""
     return Reflex(message.data) if message.data else None
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import BatteryState, Imu, JointState
-from std_msgs.msg import Float64, Float64MultiArray, Int64
+from std_msgs.msg import Float32MultiArray, Float64, Float64MultiArray, Int64
 from std_srvs.srv import SetBool
 
 from microduck_core.blackbox import plant_side
@@ -59,7 +59,7 @@ class PlantInterface:
         node.create_subscription(
             Float64MultiArray, names.DELAY_RANGE, self._on_delay_range, names.LATCHED
         )
-        node.create_subscription(Float64MultiArray, names.REFLEX, self._on_reflex, names.LATCHED)
+        node.create_subscription(Float32MultiArray, names.REFLEX, self._on_reflex, names.LATCHED)
         node.create_subscription(DiagnosticStatus, fault_report.TOPIC, self._on_fault, names.RECENT)
         if runtime.parameter("offboard", False, "the policy runs on another computer"):
             guard.bridge.bound_s = loop.profile.limits.longest_gap_s(is_offboard=True)
@@ -202,7 +202,7 @@ class PlantInterface:
         except ValueError as error:
             self._runtime.log.warning_now_and_then("delay_range ignored", error)
 
-    def _on_reflex(self, message: Float64MultiArray) -> None:
+    def _on_reflex(self, message: Float32MultiArray) -> None:
         bridge = self._loop.guard.bridge
         try:
             bridge.reflex = messages.reflex_from_message(message)

@@ -17,7 +17,7 @@ from microduck_policy.delay.predictor_file import (
 from microduck_policy.loading.policy import Policy
 
 ROUNDS = 20
-_REFLEX_TICKS_A_ROUND = 20
+_REFLEX_TICKS_A_ROUND = 30
 
 
 def prepare(policy: Policy, profile: Profile, mjcf: Path | None, out: Path | None = None) -> Path:

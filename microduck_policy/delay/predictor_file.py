@@ -98,7 +98,7 @@ def save_predictor(path: Path, predictor: Predictor, purpose: MadeFor) -> None:
         for name in _WEIGHTS
     }
     if predictor.reflex is not None:
-        arrays["reflex"] = predictor.reflex.table
+        arrays["reflex"] = predictor.reflex.numbers
     facts = json.dumps({"format_version": FORMAT_VERSION, **purpose._asdict()})
     try:
         with replacing(path) as partial, partial.open("wb") as file:

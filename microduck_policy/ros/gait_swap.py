@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Float32MultiArray, Float64MultiArray, String
 
 from microduck_core.config.snapshot import settings_text
 from microduck_core.errors import MicroduckError
@@ -44,7 +44,7 @@ class GaitSwap:
         self._delay_range = node.create_publisher(
             Float64MultiArray, names.DELAY_RANGE, names.LATCHED
         )
-        self._reflex = node.create_publisher(Float64MultiArray, names.REFLEX, names.LATCHED)
+        self._reflex = node.create_publisher(Float32MultiArray, names.REFLEX, names.LATCHED)
         self._results = node.create_publisher(DiagnosticStatus, names.LOAD_RESULT, names.PUBLISH)
         node.create_subscription(String, names.LOAD_POLICY, self._on_request, names.PUBLISH)
         self._say_loaded()

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float32MultiArray, Float64MultiArray
 
 from support.command import microduck_json, nodes_of
 from support.paths import PROJECT
@@ -69,8 +69,8 @@ def test_another_ducks_commands_and_a_bad_delay_range_or_reflex_move_nothing(up,
     targets = probe.listen(JointState, "joint_targets")
     wishes = probe.node.create_publisher(Float64MultiArray, "delay_range", LATCHED)
     wishes.publish(Float64MultiArray(data=[float("nan")] * 3))
-    reflexes = probe.node.create_publisher(Float64MultiArray, "reflex", LATCHED)
-    reflexes.publish(Float64MultiArray(data=[1.0]))
+    reflexes = probe.node.create_publisher(Float32MultiArray, "reflex", LATCHED)
+    reflexes.publish(Float32MultiArray(data=[1.0]))
     replayer = probe.node.create_publisher(JointState, "joint_commands", 10)
     probe.node.create_subscription(JointState, "/other/joint_commands", replayer.publish, 10)
     probe.wait_for(lambda: int(probe.plant.get("rejected_commands", 0)) > 50, "rejections")

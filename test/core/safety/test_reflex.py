@@ -7,7 +7,7 @@ from microduck_core.config.layers import Layer
 from microduck_core.config.profile import load_profile
 from microduck_core.plant.types import Command
 from microduck_core.robot.joints import JOINTS
-from microduck_core.safety.reflex import INPUT_SIZE, Reflex
+from microduck_core.safety.reflex import FEATURE_SIZE, INPUT_SIZE, Reflex
 from support.guarded import MS, Rig
 from support.samples import make_sample
 
@@ -16,15 +16,19 @@ GYRO_Y, LOWEST, HIGHEST = 1, -2, -1
 
 def table(most_rad=1.0):
     """Every goal moves by a tenth of the pitch rate."""
-    rows = np.zeros((INPUT_SIZE + 2, 14))
+    rows = np.zeros((FEATURE_SIZE + 2, 14))
     rows[GYRO_Y], rows[LOWEST], rows[HIGHEST] = 0.1, -most_rad, most_rad
     return rows
+
+
+def reflex_of(rows):
+    return Reflex(np.concatenate([np.zeros(INPUT_SIZE), np.ones(INPUT_SIZE), rows.ravel()]))
 
 
 def in_a_gap(reading, goal_rad=0.2, is_gait=True, commands=3, most_rad=1.0):
     """The four goals that the plant gives itself."""
     rig = Rig(load_profile("official", Layer("the test", {"limits": {"bridge_s": 0.3}})))
-    rig.guard.bridge.reflex, rig.plant.reading, written = Reflex(table(most_rad)), reading, []
+    rig.guard.bridge.reflex, rig.plant.reading, written = reflex_of(table(most_rad)), reading, []
     for _ in range(commands):
         command = Command(rig.now, JOINTS, np.full(15, goal_rad), np.ones(15), is_gait=is_gait)
         assert rig.guard.submit(command, rig.now + MS)
@@ -61,20 +65,20 @@ def test_it_waits_until_it_has_two_goals_to_go_on_from():
 )
 def test_it_does_not_steer_by_a_broken_reading(reading):
     goals = np.zeros(15)
-    assert Reflex(table()).next_goals(make_sample(**reading), goals, goals) is None
+    assert reflex_of(table()).next_goals(make_sample(**reading), goals, goals) is None
 
 
 @pytest.mark.parametrize(
     ("row", "value", "words"),
-    [(0, np.nan, "gains"), (5, -1e4, "gains"), (LOWEST, -4, "travel"), (HIGHEST, np.nan, "travel")],
+    [(0, np.nan, "size"), (5, -1e4, "size"), (LOWEST, -4, "travel"), (HIGHEST, np.nan, "size")],
 )
 def test_a_table_that_could_do_harm_is_refused(row, value, words):
     rows = table()
     rows[row, 3] = value
     with pytest.raises(ValueError, match=words):
-        Reflex(rows)
+        reflex_of(rows)
 
 
 def test_a_table_of_another_size_is_refused():
-    with pytest.raises(ValueError, match="65 rows of 14"):
-        Reflex(table()[1:])
+    with pytest.raises(ValueError, match="4620 numbers"):
+        reflex_of(table()[1:])

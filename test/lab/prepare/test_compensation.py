@@ -178,10 +178,9 @@ def test_rollout_prepares_a_missing_predictor_once(tmp_path, monkeypatch, capsys
     assert microduck_json("policy", "prepare", policy)["new"] is False
     again = microduck(*walk)
     assert (again.stdout, again.stderr) == (first.out, "")
+    # Only a reflex saves the first stride.
     gaps = ("--gap", 0.3, 300, "--set", "limits.bridge_s=0.6")
-    assert "stayed up for 10 s" in microduck(*walk, *gaps).stdout, (
-        "only a reflex saves the first stride"
-    )
+    assert "stayed up for 10 s" in microduck(*walk, *gaps).stdout
 
 
 @needs_upstream
