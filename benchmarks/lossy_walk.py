@@ -72,7 +72,7 @@ class DuckOnWifi(LockstepDuck):
 def walk(duck: DuckOnWifi, twists: Sequence[Twist], seconds: float, rng: random.Random) -> bool:
     """It stands, and then gets one of the twists about every 3 s. False once it falls or stops."""
     supervisor, twist, next_order_s = duck.supervisor, _TWISTS[0], _ORDER_S
-    assert supervisor.enable(duck.now_s, ramp_s=0).success
+    assert supervisor.enable(duck.now_s, ramp_s=1).success
     while duck.now_s < seconds:
         if duck.now_s >= next_order_s:
             twist, next_order_s = rng.choice(twists), duck.now_s + rng.uniform(0, 2 * _ORDER_S)
