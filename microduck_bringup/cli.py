@@ -1,6 +1,7 @@
 """The `microduck` command."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -57,6 +58,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's text may not fit the terminal's locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = build_parser().parse_args(words)
     try:
         status = exit_status_of(lambda: arguments.run(arguments), "microduck", arguments.extra)

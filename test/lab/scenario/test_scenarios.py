@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -6,7 +7,7 @@ from microduck_bringup.cli import main
 from microduck_bringup.testing import run_scenario
 from microduck_core.errors import InputError
 from microduck_lab.scenario.file import load_scenario
-from support.command import in_process
+from support.command import in_process, microduck
 from support.paths import PROJECT
 
 WALK = ["rollout", "--policy", "waddle", "--cmd", 0.2, 0, 0, "--seconds", 3]
@@ -80,3 +81,11 @@ def test_a_recorded_rollout_is_a_bag(tmp_path, capsys):
     status, info = in_process(capsys, "bag", "info", tmp_path / "bag")
     assert (status, "joint_states" in json.dumps(info)) == (0, True)
     assert "exists" in in_process(capsys, *WALK, "--record", tmp_path / "bag")[1]
+
+
+def test_a_name_with_an_accent_is_printed_in_an_ascii_locale(tmp_path):
+    (path := tmp_path / "s.yaml").write_bytes("name: Zoë\nseconds: 1\n".encode())
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert (
+        "Zo\\xeb: passed" in microduck("rollout", "--scenario", path, env=os.environ | plain).stdout
+    )
