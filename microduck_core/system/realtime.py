@@ -1,5 +1,6 @@
 """Keeping the scheduler and the garbage collector out of a loop's way."""
 
+import ctypes
 import gc
 import os
 import time
@@ -33,6 +34,8 @@ class Housekeeper:
         gc.collect()
         gc.freeze()  # keeps start-up's objects out of every later collection, which is then short
         gc.disable()
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
+            trim(0)  # gives back the memory that start-up has done with
         self._due_s = 0.0
 
     def tidy(self) -> None:
