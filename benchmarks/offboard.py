@@ -43,6 +43,7 @@ def walk(laptop: list[str], compensation: str, arguments: argparse.Namespace) ->
             "walked": walked,
             "seconds": round(time.monotonic() - started_s),
             "distance_m": round(math.dist(start_m, duck.position_m), 2),
+            "path_m": round(duck.path_m, 1),
             "delay_ms": figures and [round(each * 1000, 1) for each in figures],
             "state": duck.state,
             "second_plant_refused": second.said("on another machine"),

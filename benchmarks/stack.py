@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import os
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from microduck_core.ros import names
 
 MICRODUCK = [sys.executable, "-m", "microduck_bringup"]
 _PATIENCE_S = 60
+_MARKS_APART_M = 0.3  # further than the trunk sways
 _runs = itertools.count()
 
 
@@ -53,6 +55,7 @@ class Stack:
     def __init__(self, client: DuckClient, flags: list[str], cleanup: contextlib.ExitStack) -> None:
         self.client, self._flags, self._cleanup = client, flags, cleanup
         self.position_m = (0.0, 0.0)
+        self.path_m, self._mark_m = 0.0, (0.0, 0.0)
         self.vx_m_s: float | None = 0.0  # None publishes nothing
         self.ups: list[Up] = []
         node = client.runtime.node
@@ -94,6 +97,8 @@ class Stack:
 
     def _on_truth(self, message: Odometry) -> None:
         self.position_m = (message.pose.pose.position.x, message.pose.pose.position.y)
+        if (step_m := math.dist(self.position_m, self._mark_m)) > _MARKS_APART_M:
+            self.path_m, self._mark_m = self.path_m + step_m, self.position_m
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from benchmarks.budget import __doc__ as summary
 from benchmarks.budget.bus import bus_cost_ms
 from benchmarks.budget.simulation import walk_cost_ms
 from benchmarks.budget.tick import Cost, echo_cost, stack_cost
+from microduck_bringup.robot import RobotArguments
 from microduck_core.errors import exit_status_of
 from microduck_core.system.discovery import set_discovery_range
 
@@ -21,9 +22,9 @@ def row(measure: str, ours: float, baseline: float, unit: str) -> None:
     )
 
 
-def tick_rows(robot: str, seconds: float, rounds: int) -> None:
+def tick_rows(robot: str, policy: str, seconds: float, rounds: int) -> None:
     # In turns, because a shared machine's speed drifts.
-    sides = (echo_cost, functools.partial(stack_cost, robot))
+    sides = (echo_cost, functools.partial(stack_cost, robot, policy))
     runs = [
         [cost(seconds, is_heard) for is_heard in (False, True) for cost in sides]
         for _ in range(rounds)
@@ -40,7 +41,7 @@ def main(arguments: argparse.Namespace) -> int:
     set_discovery_range(network=False)
     print("| Measure | Ours | Baseline | Ratio |\n|---|---|---|---|")
     if "tick" in arguments.only:
-        tick_rows(arguments.robot, arguments.seconds, arguments.rounds)
+        tick_rows(arguments.robot, arguments.policy, arguments.seconds, arguments.rounds)
     for robot in ("official", "hd1910") if "bus" in arguments.only else ():
         row(f"one read and write, `{robot}`", *bus_cost_ms(robot), "ms")
     if "simulation" in arguments.only:
@@ -53,6 +54,7 @@ def main(arguments: argparse.Namespace) -> int:
 parser = argparse.ArgumentParser(description=summary)
 parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
 parser.add_argument("--robot", default="official")
+parser.add_argument("--policy", default=RobotArguments.policy)
 parser.add_argument("--seconds", type=float, default=15, help="of each run of the nodes")
 parser.add_argument("--rounds", type=int, default=3, help="of those runs; the median counts")
 sys.exit(exit_status_of(lambda: main(parser.parse_args()), "budget"))

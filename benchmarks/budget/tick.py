@@ -85,13 +85,17 @@ def echo_cost(seconds: float, all_topics: bool = False) -> Cost:
             return _measure(pair, lambda: duck.client.wait_for(lambda: False, seconds))
 
 
-def stack_cost(robot: str, seconds: float, all_topics: bool) -> Cost:
+def stack_cost(robot: str, policy: str, seconds: float, all_topics: bool) -> Cost:
     """With `all_topics`, a listener also hears those that are built only on demand."""
     with stack() as duck:
         node = duck.client.runtime.node
         _listen(duck, (_STREAMS + _ON_DEMAND) * all_topics)
         arguments = RobotArguments(
-            backend="virtual", robot=robot, enable=True, namespace=node.get_namespace()
+            backend="virtual",
+            robot=robot,
+            policy=policy,
+            enable=True,
+            namespace=node.get_namespace(),
         )
         nodes = {
             each.name: [*python_command(each), *each.arguments] for each in nodes_for(arguments)
