@@ -7,6 +7,7 @@ from microduck_core.blackbox.recorder import Recorder
 from microduck_core.plant.loop import PlantLoop
 from microduck_core.plant.types import Sample
 from microduck_core.robot.joints import JOINTS, TICK_S
+from microduck_core.safety.reasons import Relayed
 
 WAITING, ON_THE_BUS = "waiting", "reading or writing the servos"
 PUBLISHING, SLOW_READ = "publishing", "checking the servos"
@@ -45,8 +46,10 @@ class PlantRecorder(Recorder):
             )
             self._gaps = gaps.total
         if guard.fault and guard.fault != self._fault:
-            self.event(f"fault: {guard.fault}", trip=True)
-        # The supervisor's trips show here only as this.
+            # In other words than the supervisor's, whose own record must not pass for a repeat.
+            whose = " from the policy" if isinstance(guard.cause, Relayed) else ""
+            self.event(f"fault{whose}: {guard.fault}", trip=True)
+        # A fall that the supervisor sees shows here only as this.
         is_soft = guard.takes_commands and guard.is_soft(guard.stiffness)
         if is_soft and not self._was_soft:
             self.event("a command softened the duck", trip=True)

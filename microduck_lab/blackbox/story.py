@@ -122,11 +122,14 @@ def _last_twist(incident: Incident) -> list[float] | None:
 
 
 def _warnings(incident: Incident) -> list[dict[str, Any]]:
-    """However old: one about the delay comes once, as the walk starts."""
+    """However old: one about the delay comes once, as the walk starts.
+
+    Those from before the first sample are about starting up, and have no time.
+    """
     found: dict[str, float] = {}
     for event in incident.events:
         warning = re.search(r"^warning: (.+)|\(warning: (.+)\)$", event.text)
-        if warning and event.stamp_ns <= incident.first.stamp_ns:
+        if warning and 0 < event.stamp_ns <= incident.first.stamp_ns:
             text = warning[1] or warning[2]
             found.pop(text, None)
             found[text] = round((event.stamp_ns - incident.first.stamp_ns) / NS_PER_S, 3)

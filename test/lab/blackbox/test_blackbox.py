@@ -1,4 +1,5 @@
 import errno
+import math
 import os
 import shutil
 import subprocess
@@ -19,21 +20,23 @@ from support import networks
 from support.command import microduck, microduck_json
 from support.paths import PROJECT
 from support.rig import SimRig
+from support.samples import make_sample
 
 
-def record(seconds, log=None):
-    """A walk that a shove ends."""
+def record(seconds, log=None, end=lambda rig: rig.world.push(0, 1.2)):
+    """A walk that a shove ends, or something else."""
     rig, log = SimRig("official").walk(), [] if log is None else log
     with (
         PlantRecorder(rig.loop, "duck", "sim", log.append) as plant,
         PolicyRecorder(rig.supervisor, load_policy("waddle"), "duck", log.append) as policy,
     ):
         state = None
+        policy.event("relaxed: starting (warning: not read yet)")  # before any sample
         for tick in range(seconds * 50):
             if tick == 10:
                 policy.event("warning: the delay is 60 ms")
             if tick == (seconds - 1) * 50:
-                rig.world.push(0, 1.2)
+                end(rig)
             plant.note_sample(rig.tick())
             plant.note_changes()
             policy.note_sample(rig.sample, None)
@@ -73,6 +76,16 @@ def test_a_fall_is_saved_with_its_last_30_seconds_and_replays_exactly(tmp_path):
     assert (store.ring_paths(), list(store.box_folder().glob("*.running"))) == ([], [])
 
 
+def test_a_fault_is_put_down_to_the_side_that_found_it():
+    def bad_reading(rig):
+        stamp_ns = rig.sample.stamp_ns + 1
+        rig.supervisor.step(make_sample(stamp_ns, positions=math.nan), stamp_ns / 1e9)
+
+    rig = record(3, end=bad_reading)
+    first = load_incident(newest_path("plant")).first
+    assert (first.role, first.text) == ("policy", f"fault: {rig.loop.guard.fault}")
+
+
 def test_only_the_newest_boxes_are_kept():
     for number in range(store.KEPT_BOXES + 3):
         store.save(bytes([number]), "plant", wall_ns=-number)
@@ -92,9 +105,11 @@ def test_a_full_disk_is_reported_and_control_goes_on(monkeypatch, full):
 
 def die_in_mid_stage():
     program = """
+import math
 import os
 from microduck_core.blackbox.plant_side import *
 from support.rig import SimRig
+from support.samples import make_sample
 rig = SimRig("official")
 recorder = PlantRecorder(rig.loop, "duck", "sim", print)
 for sample in rig.run(1):
