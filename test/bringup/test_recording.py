@@ -53,7 +53,8 @@ def test_a_full_disk_stops_only_the_recorder_and_a_sweep_records_itself(
 ):
     process = up("--enable", "--record", tmp_path / "full")
     probe.wait_for(lambda: "recording to" in process.log.read_text(), "the recorder")
-    nodes_of(process)["recorder"].rlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+    # The reflex alone takes 18 kB of it.
+    nodes_of(process)["recorder"].rlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
     probe.wait_for(lambda: "the recording has stopped" in process.log.read_text(), "its end")
     probe.wait_for_state("running")
     assert in_process(capsys, "bag", "info", tmp_path / "full")[1]["messages"] > 50
