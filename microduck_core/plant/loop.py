@@ -95,7 +95,8 @@ class PlantLoop:
         tick_ns = self.newest_tick_ns(now_ns)
         self._missed_ticks += (tick_ns - self.next_tick_ns) // TICK_NS
         self.next_tick_ns = tick_ns + TICK_NS
-        self.guard.write_due(tick_ns)
+        # A command that is in hand must not wait behind a read that is late.
+        self.guard.write_due(tick_ns if self.world_pauses else now_ns)
         sample = self._read(tick_ns)
         if sample is None:
             self.lost_reads += 1

@@ -452,3 +452,10 @@ def test_no_tilt_is_allowed_until_a_command_asks_for_it(rig, was_relaxed):
     rig.plant.reading = {"pitch_deg": 40, "gyro": (0, 3, 0)}
     rig.tick(10)
     assert "toppling" in rig.guard.fault
+
+
+def test_a_command_that_fell_due_while_the_board_stalled_is_written_before_the_late_read(profile):
+    rig = Rig(profile, hold_s=0.025)
+    rig.send()
+    rig.loop.run_due(rig.now + 30 * MS)
+    assert rig.plant.goals[JOINT_INDEX["left_knee"]] == 0.5
