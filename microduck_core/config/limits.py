@@ -51,7 +51,7 @@ class Limits(Section, frozen=True):
     pause_when_held: bool = True
     held_confirm_s: Annotated[float, Meta(ge=0.1, le=10)] = 0.4
     bridge_s: Annotated[float, Meta(ge=0, le=2)] | None = None
-    slowest_hz: Annotated[float, Meta(ge=0, le=44)] = 30.0
+    slowest_hz: Annotated[float, Meta(ge=0, le=44)] | None = None
 
     def __post_init__(self) -> None:
         if self.servo_warn_c > self.servo_stop_c or self.battery_warn_v < self.battery_stop_v:

@@ -55,7 +55,7 @@ limits:
   sample_silence_s: 0.1
   command_silence_s: 0.1
   bridge_s: null  # 0.6 for an off-board policy, and otherwise 0
-  slowest_hz: 30
+  slowest_hz: null  # 44 while the delay needs the predictor, and otherwise 30
   max_delay_s: 0.2
   rest_gyro_rad_s: 1.0
   rest_confirm_s: 0.2

@@ -1,5 +1,6 @@
 """Sitting down as a few poses, found by a cross-entropy search. Rising plays them backwards."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ POSES, MOVE_S = 4, 0.45
 SECONDS = POSES * MOVE_S
 GENERATIONS = 30
 FADE = 0.93  # a tick, of the gap between the pose that the duck was found in and the motion's
+# A slow board must still sit down, and the predictor is the gait's. So the reflex reads late.
+_LAGS_TICKS = (0, 2, 3, 4)
+DELAY_RANGE_S = (contract.DELAY_RANGE_S[0], contract.DELAY_RANGE_S[1] + _LAGS_TICKS[-1] * TICK_S)
 
 _SPREAD = Spread(mass=(0.9, 1.25), slope_deg=3.0, trunk_shift_m=0.005)
 _CANDIDATES, _DUCKS_EACH, _ELITE = 48, 8, 10
@@ -94,12 +98,15 @@ def _sit_and_rise(
     senses.redraw(ducks)
     down_s = np.minimum(np.arange(SECONDS * RATE_HZ + _REST_TICKS) * TICK_S, SECONDS)
     costs, rises = np.zeros(flock.size), ducks // 4 % 2 == 0
+    lags_ticks, kept = np.resize(_LAGS_TICKS, flock.size), _LAGS_TICKS[-1] + 1
+    leans = deque([senses.read()[:, [3, 1]]] * kept, maxlen=kept)
 
     def play(times_s: Array, lean_rad: Array | float = 0.0) -> Array:
         first_gap_rad = exact[:, 6:20] - motion.actions_rad(times_s[0], exact[:, [3, 1]])
         total = np.zeros(flock.size)
         for tick, time_s in enumerate(times_s):
-            actions_rad = motion.actions_rad(time_s, senses.read()[:, [3, 1]]) + lean_rad
+            leans.appendleft(senses.read()[:, [3, 1]])
+            actions_rad = motion.actions_rad(time_s, np.array(leans)[lags_ticks, ducks]) + lean_rad
             senses.tick(actions_rad + (first_gap_rad - lean_rad) * FADE**tick)
             current_a = np.abs(state.torques_nm).max(axis=1) / state.build[:, tables.KT]
             total += 0.3 * np.minimum(1 + exact[:, 5], 0.5) + 0.03 * np.minimum(exact[:, 1] ** 2, 4)

@@ -70,5 +70,5 @@ def export_sit(down: sit.Motion, path: Path, builds: Builds) -> None:
         "changes": down.changes_rad,
         "reflex": lean_and_rate @ down.reflex,
     }
-    settings = {"role": "skill", "stiffness": sit.STIFFNESS}
+    settings = {"role": "skill", "stiffness": sit.STIFFNESS, "trained_delay_s": sit.DELAY_RANGE_S}
     policy_file.write_policy(path, _GRAPH, constants, builds, settings)

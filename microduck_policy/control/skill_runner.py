@@ -100,8 +100,14 @@ class SkillRunner:
 
     @property
     def needs_prediction(self) -> bool:
-        """The predictor is the gait's own, so under a long delay nothing else may drive."""
+        """The predictor is the gait's own, so under a long delay it keeps the gait driving."""
         return self.compensation is not None and self.compensation.horizon_s > 0
+
+    def is_too_late_for(self, move: Move) -> bool:
+        """A move has no predictor, so it must have been trained for the delay."""
+        if self.compensation is None or not self.needs_prediction:
+            return False
+        return self.compensation.delay_s > move.policy.settings.trained_delay_s[1]
 
     @property
     def getup(self) -> Policy | None:
@@ -129,7 +135,7 @@ class SkillRunner:
                 if self.is_seated
                 else "the duck is not seated",
             )
-        if self.needs_prediction:
+        if self.is_too_late_for(move):
             return Reply(False, f"the delay is longer than {name} was trained for")
         if move is not self.skills.seat:
             self._queue(move)

@@ -30,7 +30,7 @@ class Compensation:
         self.delay_range = DelayRange(low_s, high_s, longest_s)
         self.predictor = predictor
         self.reflex = predictor.reflex if predictor else None
-        self.horizon_s = 0.0
+        self.delay_s = self.horizon_s = 0.0
         self.too_late = ""  # why the delay cannot be made up for
         self._history, self._turns = History(), itertools.cycle(range(_JUDGE_ONE_IN))
         self.reset()
@@ -66,7 +66,8 @@ class Compensation:
         if self.predictor is None:
             return
         wanted, median_s = self.delay_range, status.delay.median_s if status.delay else 0.0
-        delay_s = min(status.held_to_s or median_s, wanted.longest_s)
+        self.delay_s = status.held_to_s or median_s
+        delay_s = min(self.delay_s, wanted.longest_s)
         horizon_s = delay_s - wanted.middle_s if round(delay_s, 5) > wanted.high_s else 0.0
         if horizon_s != self.horizon_s:
             self.horizon_s = horizon_s

@@ -8,7 +8,8 @@ from microduck_core.safety.reasons import Reason
 from microduck_policy.safety.detector import Detector, Tick
 
 _WINDOW_TICKS = 3 * RATE_HZ
-_WARN_BELOW_HZ = 44
+_SLOWEST_HZ, _WARN_BELOW_HZ = 30, 44
+_SURELY_SLOW_TICKS = 20  # with so many skipped, the window's rate earns the warning
 _PAUSE_FROM_TICKS = 6  # one long pause is no slow loop, and has cutoffs of its own
 
 
@@ -34,7 +35,9 @@ class SlowLoopDetector(Detector):
             self._start_window(tick)
             return None
         self._ticks, self._skipped = self._ticks + ticks, self._skipped + max(ticks - 1, 0)
-        if self._ticks >= _WINDOW_TICKS:
+        # A predictor counts on every tick, so with one the duck may not last a whole window.
+        predicts = tick.runner.needs_prediction
+        if self._ticks >= _WINDOW_TICKS or (predicts and self._skipped >= _SURELY_SLOW_TICKS):
             lost_reads, missed = self._before
             slow = self._skipped - (plant.lost_reads - lost_reads)
             slow = min(slow, plant.missed_ticks - missed) if plant.bridge_s else slow
@@ -43,6 +46,8 @@ class SlowLoopDetector(Detector):
             self.warning = SlowLoop(rate_hz, why) if rate_hz < _WARN_BELOW_HZ else None
             self._start_window(tick)
         slowest_hz, warning = self._limits.slowest_hz, self.warning
+        if slowest_hz is None:
+            slowest_hz = _WARN_BELOW_HZ if predicts else _SLOWEST_HZ
         return warning if isinstance(warning, SlowLoop) and warning.rate_hz < slowest_hz else None
 
     def _start_window(self, tick: Tick) -> None:

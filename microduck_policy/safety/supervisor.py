@@ -98,7 +98,8 @@ class Supervisor:
         warning = self._torque_warning() or (self._disagreement and self._disagreement.text)
         if not (warning or self.stopping_for):
             warning = str(self._watch.warning or "")
-        return f"{self.cause} (warning: {warning})" if warning else self.reason
+        is_news = warning and warning not in self.reason
+        return f"{self.cause} (warning: {warning})" if is_news else self.reason
 
     @property
     def stopping_for(self) -> str:
@@ -332,7 +333,7 @@ class Supervisor:
     def _can_sit(self) -> bool:
         seat = self.skill_runner.skills.seat
         return seat is not None and not (
-            self.skill_runner.needs_prediction or self._unsuited(seat.policy)
+            self.skill_runner.is_too_late_for(seat) or self._unsuited(seat.policy)
         )
 
     def _unsuited(self, *policies: Policy | None) -> str:

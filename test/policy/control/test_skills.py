@@ -283,3 +283,12 @@ def test_only_the_gaits_commands_are_marked_and_only_for_a_plant_that_bridges(ri
     rig.supervisor.disable(rig.now)
     marks = {(is_marked(), rig.state) for _ in range(200)}
     assert {mark for mark, state in marks if state is State.HOLDING} == {False}
+
+
+@pytest.mark.parametrize(("delay_s", "sits"), [(0.11, True), (0.111, False)])
+def test_under_a_predicted_delay_a_move_runs_if_it_was_trained_for_that(profile, delay_s, sits):
+    compensation = compensation_for(load_policy("starter"), profile, None, None, pytest.fail)
+    rig = Rig("starter", profile, compensation=compensation, skills=load_skills("starter")).run()
+    rig.report(held_to_s=delay_s)
+    reply = rig.supervisor.start_skill("sit")
+    assert (reply.success, "the delay is longer" in reply.message) == (sits, not sits)

@@ -5,7 +5,10 @@ import pytest
 
 from microduck_core.plant.types import State
 from microduck_core.robot.joints import TICK_NS
+from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.delay.rejoin import MissedSamples
+from microduck_policy.loading.policy import load_policy
+from support.rig import profile_of
 from support.samples import make_sample
 from support.supervised import Rig
 
@@ -38,6 +41,28 @@ def test_a_loop_at_40_hz_walks_on_and_names_the_cause_until_it_passes(rig):
 def test_a_loop_under_the_limit_stops_in_good_order(rig):
     run_at(rig, 5, 3.5)
     assert "25 Hz and not at 50: the computer is too slow" in rig.supervisor.stopping_for
+
+
+def predicting(**limits):
+    profile = profile_of("official", limits=limits)
+    compensation = compensation_for(load_policy("waddle"), profile, None, None, pytest.fail)
+    rig = Rig("waddle", profile, compensation=compensation).run()
+    rig.report(held_to_s=0.08)
+    return rig
+
+
+def test_with_a_predictor_40_hz_is_too_slow_as_soon_as_it_is_sure():
+    rig = predicting()
+    run_at(rig, 8, 1.9)
+    assert not rig.supervisor.stopping_for
+    run_at(rig, 8, 0.2)
+    assert "40 Hz and not at 50" in rig.supervisor.stopping_for
+
+
+def test_with_a_predictor_a_few_skipped_ticks_or_the_owners_own_limit_let_it_walk_on():
+    for rig, answered_of_ten in ((predicting(), 9), (predicting(slowest_hz=35), 8)):
+        run_at(rig, answered_of_ten, 10)
+        assert (rig.state, rig.supervisor.stopping_for) == (State.RUNNING, "")
 
 
 def test_neither_the_bus_nor_the_link_is_blamed_on_the_computer(rig):

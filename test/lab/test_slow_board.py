@@ -1,0 +1,44 @@
+"""A board that answers four samples in five: the duck walks on, or sits down in good order."""
+
+import pytest
+
+from microduck_core.plant.types import State
+from microduck_core.robot.rotations import tilt_deg
+from microduck_lab.lockstep import LockstepDuck
+from microduck_policy.control.skills import load_skills
+from microduck_policy.delay.compensation import compensation_for
+from microduck_policy.loading.policy import load_policy
+from support.rig import FAMILIES, profile_of
+
+
+def walk_at_40_hz(robot, delay_s, seed=0):
+    """Gives the supervisor, and the worst tilt while there was torque."""
+    gait, profile = load_policy("starter"), profile_of(robot, simulation={"delay_s": delay_s})
+    compensation = compensation_for(gait, profile, None, None, pytest.fail)
+    duck = LockstepDuck(gait, profile, compensation, seed=seed, skills=load_skills("starter"))
+    assert duck.supervisor.enable(duck.now_s, ramp_s=0).success
+    worst_deg = 0.0
+    for tick in range(600):
+        duck.supervisor.commands.set_twist((0.2, 0, 0), duck.now_s)
+        if tick > 100 and tick % 5 == 0:
+            duck.loop.run_due(duck.loop.next_tick_ns)
+        else:
+            duck.tick()
+        if duck.supervisor.state is State.RUNNING:
+            worst_deg = max(worst_deg, tilt_deg(duck.plant.truth.orientation))
+    return duck.supervisor, worst_deg
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_under_a_short_delay_it_walks_on(robot):
+    supervisor, worst_deg = walk_at_40_hz(robot, 0.0225)
+    assert (supervisor.state, worst_deg < 25) == (State.RUNNING, True)
+    assert "the loop runs at 40 Hz" in supervisor.explanation
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+@pytest.mark.parametrize("delay_s", [0.0625, 0.1025])
+def test_under_a_delay_that_needs_the_predictor_it_sits_down(robot, delay_s):
+    supervisor, worst_deg = walk_at_40_hz(robot, delay_s)
+    assert (supervisor.state, worst_deg < 35) == (State.RELAXED, True)
+    assert supervisor.explanation.count("40 Hz and not at 50: the computer is too slow") == 1
