@@ -1,0 +1,84 @@
+"""A board that grows hot in the middle of a walk: python -m benchmarks.slow_board 25 18
+
+A cgroup holds driver and policy to a share of one core, in percent. That needs root.
+"""
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry
+
+from benchmarks.stack import stack
+from microduck_core.errors import exit_status_of
+from microduck_core.robot.rotations import tilt_deg
+from microduck_core.ros import names
+
+_CGROUPS = Path("/sys/fs/cgroup")
+# The least that Linux allows. The shorter the turns, the more they are like a slow clock.
+_QUOTA_US = 1000
+
+
+@contextlib.contextmanager
+def throttled(pids: Sequence[int], percent: float) -> Iterator[None]:
+    period_us = round(_QUOTA_US * 100 / percent)
+    if (_CGROUPS / "cgroup.controllers").exists():
+        root, limits = _CGROUPS, {"cpu.max": f"{_QUOTA_US} {period_us}"}
+    else:
+        root = _CGROUPS / "cpu"
+        limits = {"cpu.cfs_period_us": str(period_us), "cpu.cfs_quota_us": str(_QUOTA_US)}
+    (group := root / f"microduck_{os.getpid()}").mkdir()
+    try:
+        for name, value in (*limits.items(), *(("cgroup.procs", str(pid)) for pid in pids)):
+            (group / name).write_text(value)
+        yield
+    finally:
+        for pid in (group / "cgroup.procs").read_text().split():
+            (root / "cgroup.procs").write_text(pid)
+        group.rmdir()
+
+
+def walk(percent: float, seconds: float, flags: Sequence[str]) -> str:
+    """One row of the table."""
+    loops: list[dict[str, str]] = []
+    tilts_deg: list[float] = []
+
+    def note_loop(report: DiagnosticArray) -> None:
+        if duck.state.startswith("running"):
+            loops.append({pair.key: pair.value for pair in report.status[0].values})
+
+    def note_tilt(truth: Odometry) -> None:
+        turn = truth.pose.pose.orientation
+        if duck.state.startswith("running"):
+            tilts_deg.append(tilt_deg(np.array([turn.w, turn.x, turn.y, turn.z])))
+
+    with stack() as duck:
+        up = duck.up("--backend", "virtual", "--enable", *flags)
+        duck.walk(0.2, 2)
+        node = duck.client.runtime.node
+        node.create_subscription(DiagnosticArray, names.DIAGNOSTICS, note_loop, names.NEWEST)
+        node.create_subscription(Odometry, names.GROUND_TRUTH, note_tilt, names.NEWEST)
+        with throttled([up.node(name).pid for name in ("driver", "policy")], percent):
+            duck.walk(0.2, seconds)
+        rate_hz = min(float(loop["rate_hz"]) for loop in loops)
+        return f"| {percent:g} % | {rate_hz:.0f} Hz | {max(tilts_deg):.0f} | {duck.state} |"
+
+
+def main(given: argparse.Namespace, flags: Sequence[str]) -> int:
+    os.environ["MICRODUCK_REALTIME"] = "0"  # a cgroup's share does not bind real-time threads
+    print("| Share | Slowest second | Worst tilt, degrees | State at the end |\n|---|---|---|---|")
+    for percent in given.shares:
+        print(walk(percent, given.seconds, flags), flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to `up`.")
+    parser.add_argument("shares", nargs="+", type=float, metavar="percent")
+    parser.add_argument("--seconds", type=float, default=30)
+    sys.exit(exit_status_of(lambda: main(*parser.parse_known_args()), "slow_board"))
