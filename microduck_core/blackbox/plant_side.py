@@ -11,6 +11,7 @@ from microduck_core.safety.reasons import Relayed
 
 WAITING, ON_THE_BUS = "waiting", "reading or writing the servos"
 PUBLISHING, SLOW_READ = "publishing", "checking the servos"
+SOFTENED = "a command softened the duck"
 _FIELDS = [
     *((name, "<f4", len(JOINTS)) for name in ("goals_rad", "stiffness", "temperatures_c")),
     ("battery_v", "<f4", 0),
@@ -52,7 +53,7 @@ class PlantRecorder(Recorder):
         # A fall that the supervisor sees shows here only as this.
         is_soft = guard.takes_commands and guard.is_soft(guard.stiffness)
         if is_soft and not self._was_soft:
-            self.event("a command softened the duck", trip=True)
+            self.event(SOFTENED, trip=True)
         self._was_soft = is_soft
         if guard.torque_on != self._torque_on:
             self.event(f"torque {'on' if guard.torque_on else 'off'}")

@@ -9,10 +9,12 @@ import numpy as np
 
 from microduck_core.blackbox import store
 from microduck_core.blackbox.layout import BlackBox, Rows, read_box
+from microduck_core.blackbox.plant_side import SOFTENED
 from microduck_core.errors import InputError, MicroduckError
 from microduck_core.plant.types import NS_PER_S
 
 _ONE_INCIDENT_NS = 3 * NS_PER_S  # trips closer than this belong together
+_LONGEST_STOP_NS = 15 * NS_PER_S
 
 
 class Event(NamedTuple):
@@ -29,6 +31,7 @@ class Incident:
     boxes: dict[str, BlackBox]  # by role
     events: list[Event]  # of both, in order
     first: Event
+    sitting_s: float = 0.0  # from the start of an orderly stop until the plant heard of it
 
     @property
     def fuller_role(self) -> str:
@@ -90,7 +93,18 @@ def load_incident(path: Path) -> Incident:
     ]
     events.sort(key=lambda each: each.stamp_ns)
     near = [each for each in events if each.trip and _near(each, own_first)]
-    return Incident(path, boxes, events, near[0] if near else own_first)
+    first = near[0] if near else own_first
+    cause = _start_of_the_stop(first, events)
+    return Incident(path, boxes, events, cause, (first.stamp_ns - cause.stamp_ns) / NS_PER_S)
+
+
+def _start_of_the_stop(first: Event, events: list[Event]) -> Event:
+    """The plant first hears of an orderly stop when the duck has sat down and is softened."""
+    if first.text != SOFTENED:
+        return first
+    trips = [each for each in events if each.trip and each.role == "policy"]
+    earlier = [each for each in trips if 0 < first.stamp_ns - each.stamp_ns < _LONGEST_STOP_NS]
+    return earlier[-1] if earlier else first
 
 
 def _near(one: Event, other: Event) -> bool:

@@ -43,11 +43,11 @@ def local_time(wall_ns: int) -> str:
 
 
 def story(incident: Incident, before_s: float) -> dict[str, Any]:
-    first = incident.first
+    first, after_s = incident.first, incident.sitting_s + AFTER_S
     events = [
         {"seconds": round(seconds, 3), "side": each.role, "text": each.text}
         for each in incident.events
-        if -before_s <= (seconds := (each.stamp_ns - first.stamp_ns) / NS_PER_S) <= AFTER_S
+        if -before_s <= (seconds := (each.stamp_ns - first.stamp_ns) / NS_PER_S) <= after_s
     ]
     attitude, twist = _attitude_deg(incident), _last_twist(incident)
     warnings = _warnings(incident)

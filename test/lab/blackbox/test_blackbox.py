@@ -9,7 +9,7 @@ import pytest
 
 from microduck_core.blackbox import store
 from microduck_core.blackbox.layout import read_box
-from microduck_core.blackbox.plant_side import PlantRecorder
+from microduck_core.blackbox.plant_side import SOFTENED, PlantRecorder
 from microduck_core.errors import InputError
 from microduck_lab.blackbox.incident import load_incident, newest_path
 from microduck_lab.blackbox.replay import replay
@@ -149,3 +149,21 @@ def test_a_damaged_box_is_refused(tmp_path):
         read_box(path)
     shutil.rmtree(store.box_folder())
     assert "there is no black box" in microduck("blackbox").stderr
+
+
+def test_an_orderly_stop_is_told_from_its_cause_however_long_the_sitting_takes():
+    rig = SimRig("official").walk()
+    with (
+        PlantRecorder(rig.loop, "duck", "sim", print) as plant,
+        PolicyRecorder(rig.supervisor, load_policy("waddle"), "duck", print) as policy,
+    ):
+        for tick in range(300):
+            if tick == 50:
+                policy.event("running: stopping: the battery is low", trip=True)
+            if tick == 250:
+                plant.event(SOFTENED, trip=True)
+            plant.note_sample(rig.tick())
+            policy.note_sample(rig.sample, None)
+    told = microduck_json("blackbox", newest_path("plant"))
+    assert told["first"] == {"side": "policy", "text": "running: stopping: the battery is low"}
+    assert told["events"][-1]["text"] == SOFTENED
