@@ -46,14 +46,12 @@ def _blackbox(arguments: argparse.Namespace) -> int:
 
 
 def _list(arguments: argparse.Namespace) -> int:
-    from microduck_core.blackbox.layout import read_box
-    from microduck_lab.blackbox.incident import collect_boxes, events_of, first_of_the_last_trips
+    from microduck_lab.blackbox.incident import collect_boxes, headline
 
     entries = []
     for path in collect_boxes():
         try:
-            trip = first_of_the_last_trips(events_of(read_box(path)))
-            entries.append({"file": str(path), "text": trip.text if trip else "no trip"})
+            entries.append({"file": str(path), "text": headline(path)})
         except InputError as error:
             entries.append({"file": str(path), "text": str(error)})
     lines = [f"{each['file']}\n  {each['text']}" for each in entries]

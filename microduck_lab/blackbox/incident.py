@@ -98,6 +98,13 @@ def load_incident(path: Path) -> Incident:
     return Incident(path, boxes, events, cause, (first.stamp_ns - cause.stamp_ns) / NS_PER_S)
 
 
+def headline(path: Path) -> str:
+    """What tripped, for a list. Finding the other side's box is slow, so it is done at need."""
+    if (trip := first_of_the_last_trips(events_of(read_box(path)))) is None:
+        return "no trip"
+    return load_incident(path).first.text if trip.text == SOFTENED else trip.text
+
+
 def _start_of_the_stop(first: Event, events: list[Event]) -> Event:
     """The plant first hears of an orderly stop when the duck has sat down and is softened."""
     if first.text != SOFTENED:

@@ -167,3 +167,11 @@ def test_an_orderly_stop_is_told_from_its_cause_however_long_the_sitting_takes()
     told = microduck_json("blackbox", newest_path("plant"))
     assert told["first"] == {"side": "policy", "text": "running: stopping: the battery is low"}
     assert told["events"][-1]["text"] == SOFTENED
+
+
+def test_the_list_names_the_cause_for_both_sides_and_goes_on_past_a_damaged_box():
+    record(2)
+    (store.box_folder() / "999999-cut-plant-1.box").write_bytes(b"")
+    *sides, damaged = (each["text"] for each in microduck_json("blackbox", "--list"))
+    assert [text.startswith("limp: fell") for text in sides] == [True, True]
+    assert "not a whole black box" in damaged
