@@ -93,7 +93,8 @@ class PlantLoop:
             self.guard.write_due(now_ns)
             return None
         tick_ns = self.newest_tick_ns(now_ns)
-        self._missed_ticks += (tick_ns - self.next_tick_ns) // TICK_NS
+        if self.samples or self.lost_reads:  # the node's start-up is no missed tick
+            self._missed_ticks += (tick_ns - self.next_tick_ns) // TICK_NS
         self.next_tick_ns = tick_ns + TICK_NS
         # A command that is in hand must not wait behind a read that is late.
         self.guard.write_due(tick_ns if self.world_pauses else now_ns)

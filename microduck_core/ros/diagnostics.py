@@ -45,7 +45,7 @@ class PlantDiagnostics:
         self._loop, self._prefix, self._backend = loop, name_prefix(namespace), backend
         self._thermometer = Thermometer()
         self.climate = self._thermometer.read()
-        self._start_period(now_ns)
+        self.start_period(now_ns)
 
     def report(self, now_ns: int) -> list[DiagnosticStatus]:
         loop, status, condition = self._loop, self._loop.status, self._loop.plant.condition
@@ -62,7 +62,7 @@ class PlantDiagnostics:
         statuses = [diagnostic(f"{self._prefix}loop", self._backend, values, status.fault, warning)]
         statuses += [self._servo(index, condition) for index in range(len(JOINTS))]
         statuses += [self._link(), self._board()]
-        self._start_period(now_ns)
+        self.start_period(now_ns)
         return statuses
 
     def _link(self) -> DiagnosticStatus:
@@ -103,7 +103,7 @@ class PlantDiagnostics:
             f"{bad} of its recent replies were lost or corrupt" if bad else "",
         )
 
-    def _start_period(self, now_ns: int) -> None:
+    def start_period(self, now_ns: int) -> None:
         self.reported_ns, self._samples = now_ns, self._loop.samples
         self._gaps = self._loop.guard.bridge.gaps
         self._bad_replies = list(self._loop.plant.condition.bad_replies)

@@ -86,6 +86,7 @@ class PlantInterface:
         self._publish_status()
 
     def __enter__(self) -> "PlantInterface":
+        self._reporter.start_period(self._now_ns())  # or the start-up would read as a slow loop
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:

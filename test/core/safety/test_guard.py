@@ -4,10 +4,11 @@ import time
 import numpy as np
 import pytest
 
+from microduck_core.plant.loop import PlantLoop
 from microduck_core.robot.joints import JOINT_INDEX, JOINTS, TICK_NS
 from microduck_core.system.clock import wall_clock
 from support.guarded import MS, Rig
-from support.samples import HOME
+from support.samples import HOME, RecordingPlant
 
 KNEE = JOINT_INDEX["left_knee"]
 
@@ -165,6 +166,12 @@ def test_a_robot_that_never_comes_to_rest_still_loses_torque(rig):
     rig.plant.reading = {"gyro": (0, 3, 0)}
     rig.tick(6 + 76)
     assert not rig.plant.torque
+
+
+def test_the_time_before_the_first_tick_is_not_counted_as_missed(profile):
+    loop = PlantLoop(RecordingPlant(), profile, start_ns=0)
+    assert loop.run_due(250 * MS).stamp_ns == 240 * MS
+    assert loop.status.missed_ticks == 0
 
 
 def test_late_ticks_are_dropped_and_not_blamed_on_the_policy(rig):
