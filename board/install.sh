@@ -17,6 +17,7 @@ settings=/etc/default/microduck
 mark='# Written by the MicroDuck installer.'
 
 fail() { echo "install.sh: error: $1" >&2; exit 2; }
+report() { [ "$dry" ] || echo "$1"; }
 run() { if [ "$dry" ]; then echo "would run: $*"; else "$@"; fi; }
 write() {
   if [ "$dry" ]; then cat >/dev/null; echo "would write: $1"; return; fi
@@ -49,7 +50,7 @@ if [ "$undo" ]; then
   done
   run rm -rf "$root$home/venv"
   run systemctl daemon-reload
-  echo "Removed. Your profile, recordings and $settings stay, as do the packages from apt."
+  report "Removed. Your profile, recordings and $settings stay, as do the packages from apt."
   exit 0
 fi
 
@@ -112,6 +113,6 @@ fi
 run udevadm control --reload
 run systemctl daemon-reload
 
-echo "Installed. The duck does not start by itself until: sudo systemctl enable --now microduck"
-echo "Log in again, so that your new groups count. Now the doctor looks at the robot:"
+report "Installed. The duck does not start by itself until: sudo systemctl enable --now microduck"
+report "Log in again, so that your new groups count. Now the doctor looks at the robot:"
 run "$root$command" doctor --robot "$profile" || echo "Mend that, and run: microduck doctor --robot $profile"

@@ -53,6 +53,8 @@ def test_with_ros_on_the_board_it_makes_no_container(install):
     done = install("--dry-run")
     assert (done.returncode, "venv" in done.stdout, "podman" in done.stdout) == (0, True, False)
     assert (list(install.files()), install.log.exists()) == ([ros / "setup.sh"], False)
+    assert "Installed" not in done.stdout
+    assert "Removed" not in install("--dry-run", "--undo").stdout
 
 
 def test_a_file_of_somebody_elses_is_neither_replaced_nor_removed(install):
