@@ -23,7 +23,10 @@ def distance_m(robot: str, backend: str, fault: str = "") -> float:
         if fault:
             send_fault(virtual_link(duck.client.runtime.node.get_namespace()), fault)
         start_m = duck.position_m
-        return math.dist(start_m, duck.position_m) if duck.walk(0.2, _SECONDS) else math.nan
+        if duck.walk(0.2, _SECONDS):
+            return math.dist(start_m, duck.position_m)
+        print(f"{robot} on {backend} ended in {duck.state}", file=sys.stderr)
+        return math.nan
 
 
 def main() -> int:
