@@ -53,6 +53,7 @@ def on_every_core() -> Iterator[Workers]:
 def _begin_work() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     sys.stderr = open(os.devnull, "w")  # noqa: SIM115  # a bar of its own would garble the parent's
+    tqdm.set_lock(threading.RLock())  # its usual lock is a semaphore, which `terminate` would leak
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
 
 
