@@ -35,6 +35,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more only spin on matrices this small
     from microduck_lab.train import policy_set
     from microduck_lab.train.builds import builds_of, built_in_builds
 
@@ -57,6 +58,7 @@ def _train(arguments: argparse.Namespace) -> int:
     results = []
     for each in () if arguments.no_qualify else [robot] if robot else _BUILT_IN_ROBOTS:
         results += qualified([str(out)], each)
+        results[-1].record = ""  # the last line says what hardware takes, once that is settled
         lines += ["", f"On {each}:", *lines_of(results[-1:])]
     if passed := bool(results) and all(findings.passed for findings in results):
         for path in files.values():
