@@ -6,13 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from microduck_core.robot.joints import TICK_S
-from microduck_lab.train import contract, policy_file, stride
+from microduck_lab.train import contract, pace, policy_file, stride
 from microduck_lab.train.builds import Builds
 from microduck_lab.train.policy_file import Layers, pick
 from microduck_policy.loading.settings import CommandRanges
 
-# The gait gives up speed to save power, by a steady share. So the file asks it for that much more.
-_TWIST_GAINS = np.array([1.25, 1.8, 1.0])
 _STEERING_PER_S, _MOST_TURN_RAD = 1.0, 0.2
 
 # h is the clock's phase and c its ticks left, as in `stride.advance_clock`. turn is the angle by
@@ -94,9 +92,10 @@ def export_stride(layers: Layers, path: Path, trained_steps: int, builds: Builds
     constants |= policy_file.actor_constants(layers, stride.NETWORK_INPUT, contract.ACTION_UNIT_RAD)
     twist_rows = contract.FILE_INPUT.newest("command")
     twist_inputs = np.asarray(constants["pick_and_scale"])[twist_rows]
-    twist_inputs *= _TWIST_GAINS[:, None]
+    twist_gains = pace.twist_gains(layers, builds)
+    twist_inputs *= twist_gains[:, None]
     constants["steering"] = _STEERING_PER_S * twist_inputs[2:]
-    twist_range = (stride.TWIST_RANGE / _TWIST_GAINS).round(3)
+    twist_range = (stride.TWIST_RANGE / twist_gains).round(3)
     # Balance decides where the trunk is over the feet, so its x and y take no command.
     ranges = np.hstack([twist_range, stride.HEAD_RANGE, np.zeros((2, 2)), stride.BODY_RANGE])
     settings = {

@@ -29,10 +29,15 @@ _REELING_TICKS = 55  # after a push, staying up counts for more than the command
 
 
 class StrideTask:
-    """`polish` goes from 0 (learn to step) to 1 (learn everything else)."""
+    """`polish` goes from 0 (learn to step) to 1 (learn everything else).
 
-    def __init__(self, size: int, threads: int, seed: int, builds: Builds) -> None:
-        self.polish = 1.0
+    With `steady_twists`, each duck keeps its own of them, and none is pushed.
+    """
+
+    def __init__(
+        self, size: int, threads: int, seed: int, builds: Builds, steady_twists: Array | None = None
+    ) -> None:
+        self.polish, self._steady_twists = 1.0, steady_twists
         self._size, self._rng = size, np.random.default_rng(seed)
         flock = self._flock = TrainingFlock(size, threads, self._rng, builds, soles_only=True)
         self._senses, self._observer = Senses(flock, self._rng), Observer(stride.NETWORK_INPUT)
@@ -40,7 +45,8 @@ class StrideTask:
         self._actions, self._mean_twist = flock.rows(JOINT_COUNT), flock.rows(3)
         self._phase_turns, self._ticks_left, self._reeling, self._age_ticks = np.zeros((4, size))
         self._reset(np.arange(size))
-        self._age_ticks[:] = self._rng.integers(0, _EPISODE_TICKS, size)
+        if steady_twists is None:
+            self._age_ticks[:] = self._rng.integers(0, _EPISODE_TICKS, size)
         self._look()
 
     def observe(self) -> tuple[Array, Array]:
@@ -52,7 +58,7 @@ class StrideTask:
         posture = self._command[:, _POSTURE] @ stride.posture_map()
         actions = np.asfortranarray(outputs * contract.ACTION_UNIT_RAD + posture, "f")
         self._senses.tick(actions)
-        self._mean_twist += (self._heading_twist() - self._mean_twist) * (TICK_S / 0.2)
+        self._mean_twist += (self.heading_twist() - self._mean_twist) * (TICK_S / 0.2)
         reward, figures = self._reward(actions, posture)
         self._actions = actions
         self._age_ticks += 1
@@ -85,7 +91,7 @@ class StrideTask:
         body = [self._flock.rows(2), self._command[:, 7:]]
         known = [self._actions, self._command[:, :7], clock, *body]
         hidden = [
-            4 * self._heading_twist(),
+            4 * self.heading_twist(),
             self._mean_twist * (5, 8, 1.5),
             100 * self._flock.sole_heights_m,
             100 * (state.position_m[:, 2:] - STANDING_HEIGHT_M),
@@ -153,9 +159,10 @@ class StrideTask:
         return np.maximum(reward, 0.0), figures
 
     def _every(self, seconds: float) -> Indices:
-        return np.flatnonzero(self._rng.random(self._size) < TICK_S / seconds)
+        chance = TICK_S / seconds if self._steady_twists is None else 0
+        return np.flatnonzero(self._rng.random(self._size) < chance)
 
-    def _heading_twist(self) -> Array:
+    def heading_twist(self) -> Array:
         w, x, y, z = self._flock.state.orientation.T
         yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
         vx, vy, _, _, _, yaw_rate = self._flock.state.velocities[:, :6].T
@@ -172,6 +179,8 @@ class StrideTask:
         asked[:, _TWIST] *= walks
         asked[:, 3:7] *= rng.random((count, 1)) < 0.35 * self.polish
         asked[:, 7:] *= rng.random((count, 1)) < np.where(walks, 0.15, 0.5) * self.polish
+        if self._steady_twists is not None:
+            asked[:, _TWIST], asked[:, _POSTURE] = self._steady_twists[ducks], 0
         self._asked[ducks] = asked
 
     def _reset(self, ducks: Indices) -> None:
