@@ -28,7 +28,8 @@ from microduck_drivers.bus.port_facts import is_pseudo_terminal
 from microduck_drivers.bus.robotd_check import refuse_beside_robotd, watch_for_robotd
 from microduck_drivers.imu.node import imu_diagnostic
 from microduck_drivers.plant import BusPlant
-from microduck_drivers.watchdog import Orders, Watchdog
+from microduck_drivers.watchdog import Orders
+from microduck_drivers.watchdog_link import Watchdog
 
 _EMULATOR_WAIT_S = 60
 

@@ -66,12 +66,8 @@ class BusPlant:
         except LinkError as error:
             return self._lose(str(error), servos.ids)
         read_s = (self._link.now_ns() - stamp_ns) / NS_PER_S
-        missing = [device_id for device_id in servos.ids if device_id not in blocks]
-        culprits = (servos.bus.silent or missing) if missing else []
-        if stumbled := [*culprits, *servos.bus.stumbled]:
-            self._monitor.note_silence(stumbled)
-            for index, device_id in enumerate(servos.ids):
-                self.condition.bad_replies[index] += device_id in stumbled
+        is_flawless = len(blocks) == len(servos.tick_ids) and not servos.bus.stumbled
+        culprits = [] if is_flawless else self._note_bad_replies(blocks)
         if len(culprits) >= len(servos.ids):
             why = "no servo answers; check the power, the cable and the baud rate"
             return self._lose(why, culprits)
@@ -82,11 +78,10 @@ class BusPlant:
         self._slow_read_s = min(read_s + _SLOW_READ_MARGIN_S, self._profile.bus.read_timeout_s)
         state = servos.family.raw_state(b"".join([blocks[each] for each in servos.ids]))
         readings, turn = servos.units.in_si(state), self._profile.servo.counts_per_turn
-        self._outside_turn = [
-            device_id
-            for device_id, count in zip(servos.ids, readings.counts, strict=True)
-            if not 0 <= count < turn
-        ]
+        self._outside_turn = []
+        if min(state.counts) < 0 or max(state.counts) >= turn:
+            pairs = zip(servos.ids, state.counts, strict=True)
+            self._outside_turn = [device_id for device_id, count in pairs if not 0 <= count < turn]
         self._watch_duties(state.duties, readings.positions_rad)
         imu = self._imu(blocks, stamp_ns)
         sample = Sample(stamp_ns, *readings[1:], imu, self._battery_v(), self.take_tof())
@@ -141,6 +136,17 @@ class BusPlant:
                     self.servos.bus.reboot(device_id)
                     self._inspection.forget()
 
+    def _note_bad_replies(self, blocks: dict[int, bytes]) -> list[int]:
+        """Returns the devices that are to blame, if a servo's reading is missing."""
+        servos = self.servos
+        missing = [device_id for device_id in servos.ids if device_id not in blocks]
+        culprits = (servos.bus.silent or missing) if missing else []
+        stumbled = [*culprits, *servos.bus.stumbled]
+        self._monitor.note_silence(stumbled)
+        for index, device_id in enumerate(servos.ids):
+            self.condition.bad_replies[index] += device_id in stumbled
+        return culprits
+
     def _switch_on(self) -> None:
         servos = self.servos
         self._torque.doubt(servos.ids, "torque-on is not confirmed")
@@ -165,18 +171,17 @@ class BusPlant:
 
     def _watch_duties(self, duties: list[int], positions_rad: Array) -> None:
         """A servo's PWM duty, which every tick reads, shows if its torque has changed by itself."""
-        pairs = zip(self.servos.ids, duties, strict=True)
         older_rad, self._goals_before_rad = self._goals_before_rad, self._goals_rad
         if not self._torque.told:
+            pairs = zip(self.servos.ids, duties, strict=True)
             self._torque.suspect(device_id for device_id, duty in pairs if duty)
         elif 0 in duties:
             # The newest goal may not have taken effect, so the one before must agree.
-            squares = ((self._goals_rad - positions_rad) * (older_rad - positions_rad)).tolist()
-            self._torque.suspect(
-                device_id
-                for (device_id, duty), square in zip(pairs, squares, strict=True)
-                if not duty and square > _DRIVEN_BEYOND_RAD**2
-            )
+            for slot in [slot for slot, duty in enumerate(duties) if not duty]:
+                at_rad = positions_rad.item(slot)
+                square = (self._goals_rad.item(slot) - at_rad) * (older_rad.item(slot) - at_rad)
+                if square > _DRIVEN_BEYOND_RAD**2:
+                    self._torque.suspect([self.servos.ids[slot]])
 
     def _reopen(self) -> bool:
         if self._link.now_ns() < self._reopen_ns:
@@ -221,9 +226,9 @@ class BusPlant:
                 f"{servos.named(self._outside_turn)} reads outside one turn; "
                 "turn it back by hand, or call reset"
             )
-        for device_id, fault in zip(servos.ids, self.condition.servo_faults, strict=True):
-            if fault:
-                return f"{servos.named([device_id])} has latched {fault}; call reset"
+        if any(faults := self.condition.servo_faults):
+            slot = next(slot for slot, fault in enumerate(faults) if fault)
+            return f"{servos.named([servos.ids[slot]])} has latched {faults[slot]}; call reset"
         return self.condition.imu_trouble
 
     def _imu(self, blocks: dict[int, bytes], stamp_ns: int) -> ImuSample | None:

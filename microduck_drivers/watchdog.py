@@ -9,10 +9,8 @@ import os
 import pickle
 import select
 import signal
-import subprocess
-import sys
 import time
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import serial
 
@@ -22,7 +20,7 @@ from microduck_core.system.realtime import PLANT_PRIORITY, raise_priority
 from microduck_core.system.role_lock import watchdog_lock
 from microduck_core.system.stopping import LONGEST_SWITCH_OFF_S
 
-_TORQUE_OFF, _TORQUE_MAY_BE_ON, _GOODBYE = b"0", b"1", b"."
+TORQUE_OFF, TORQUE_MAY_BE_ON, GOODBYE = b"0", b"1", b"."
 _POLL_S = 0.04
 _LEAST_PATIENCE_S = 0.24
 _PORT_WAIT_S = 0.5  # for the kernel to take the port from a process that has died
@@ -38,42 +36,6 @@ class Orders(NamedTuple):
     patience_s: float  # for a driver that falls silent
 
 
-class Watchdog:
-    """The driver's end. Use it as a context, and leave it only after switching the torque off."""
-
-    def __init__(self, orders: Orders) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
-        )
-        assert self._process.stdin is not None
-        self._pipe = self._process.stdin
-        pickle.dump((os.getpid(), *orders), self._pipe)
-        os.set_blocking(self._pipe.fileno(), False)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._send(_GOODBYE)
-        self._pipe.close()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-
-    def beat(self, may_hold: bool) -> bool:
-        """False once the watchdog itself has ended."""
-        return self._send(_TORQUE_MAY_BE_ON if may_hold else _TORQUE_OFF)
-
-    def _send(self, byte: bytes) -> bool:
-        try:
-            self._pipe.write(byte)
-        except BrokenPipeError:
-            return False
-        return True
-
-
 def _watch(driver_pid: int, orders: Orders) -> bool:
     """Until the driver has ended. Says whether it did so in good order."""
     os.set_blocking(0, False)
@@ -83,7 +45,7 @@ def _watch(driver_pid: int, orders: Orders) -> bool:
     patient_polls = round(max(orders.patience_s, _LEAST_PATIENCE_S) / _POLL_S)
     # A frozen driver is woken, and has a third as long again to cut the torque itself.
     fatal_polls = patient_polls + patient_polls // 3
-    newest, silent_polls = _TORQUE_OFF, 0
+    newest, silent_polls = TORQUE_OFF, 0
     while True:
         polls = 1 if silent_polls else 2  # it wakes less often while all is well
         has_ended = hang_up.poll(polls * _POLL_S * 1000)
@@ -92,12 +54,12 @@ def _watch(driver_pid: int, orders: Orders) -> bool:
             while beats := os.read(0, 4096):
                 newest, silent_polls = beats[-1:], 0
         if has_ended:
-            return newest == _GOODBYE
-        if newest == _TORQUE_MAY_BE_ON and silent_polls == patient_polls:
+            return newest == GOODBYE
+        if newest == TORQUE_MAY_BE_ON and silent_polls == patient_polls:
             with contextlib.suppress(OSError):
                 stop_line.StopCall(orders.stop_line, stop_line.STALLED).close()
             process_facts.wake(driver_pid)
-        elif newest == _TORQUE_MAY_BE_ON and silent_polls == fatal_polls:
+        elif newest == TORQUE_MAY_BE_ON and silent_polls == fatal_polls:
             _say("the driver is hung, and is being killed")
             os.kill(driver_pid, signal.SIGKILL)
 

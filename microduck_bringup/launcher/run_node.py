@@ -57,6 +57,8 @@ def main() -> int:
     )
     arguments = parser.parse_args(words[:ours])
     stop = StopRequest(arguments.parent_pid)
+    # ROS would load its code generator, 3 MB, with the first message. It allows for its absence.
+    sys.modules["rosidl_generator_py.generate_py_impl"] = None  # type: ignore[assignment]
 
     def job() -> int:
         check_ros_shell()

@@ -55,16 +55,16 @@ EVENTS = Table(
 class Ring:
     def __init__(self, table: Table, memory: Any, offset: int) -> None:
         self.slots: Rows = np.ndarray(table.length, table.row_type, memory, offset + _ALIGNMENT)
-        self._count: Rows = np.ndarray(1, "<i8", memory, offset)
+        self._count = memoryview(memory)[offset : offset + _ALIGNMENT].cast("q")
 
     def append(self, row: tuple[Any, ...]) -> None:
-        count = self._count.item()
+        count = self._count[0]
         self.slots[count % len(self.slots)] = row
         self._count[0] = count + 1
 
     def rows(self) -> Rows:
         """Oldest first, and without the slot that a kill may have left half written."""
-        count, length = self._count.item(), len(self.slots)
+        count, length = self._count[0], len(self.slots)
         return self.slots.take(np.arange(max(count - length + 1, 0), count) % length)
 
 

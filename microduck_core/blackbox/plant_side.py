@@ -55,7 +55,7 @@ class PlantRecorder(Recorder):
             kind = RELAYED if isinstance(guard.cause, Relayed) else "fault"
             self.event(f"{kind}: {guard.fault}", trip=True)
         # A fall that the supervisor sees shows here only as this.
-        is_soft = guard.takes_commands and guard.is_soft(guard.stiffness)
+        is_soft = guard.takes_commands and guard.holds_softly
         if is_soft and not self._was_soft:
             self.event(SOFTENED, trip=True)
         self._was_soft = is_soft

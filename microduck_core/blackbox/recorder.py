@@ -48,7 +48,8 @@ class Recorder:
         memory = self._map(len(head) + sum(table.size for table in tables))
         memory[: len(head)] = head
         self.box = BlackBox(memory)
-        self._stage_slot, self._stage_index = self.box.now["stage"], 0
+        # Its stage, stamp and wall time. To set a number through numpy costs several times more.
+        self._now, self._stage_index = self.box.now.view("q").data, 0
         self._stage_indices = {stage: index for index, stage in enumerate(stages)}
         self._stage_ms = [0.0] * len(stages)
         self._stage_ns = self._ticked_ns = time.monotonic_ns()
@@ -81,7 +82,7 @@ class Recorder:
         now_ns = time.monotonic_ns()
         self._stage_ms[self._stage_index] += (now_ns - self._stage_ns) / 1e6
         self._stage_ns = now_ns
-        self._stage_slot[0] = self._stage_index = self._stage_indices[name]
+        self._now[0] = self._stage_index = self._stage_indices[name]
 
     def tick(self, sample: Sample, *more: Any) -> None:
         """A row's timings cover the time since the row before."""
@@ -100,7 +101,7 @@ class Recorder:
         )
         self._stage_ms = [0.0] * len(self._stage_ms)
         self._stamp_ns, self._ticked_ns = sample.stamp_ns, time.monotonic_ns()
-        self.box.now[0] = self._stage_index, sample.stamp_ns, time.time_ns()
+        self._now[1], self._now[2] = sample.stamp_ns, time.time_ns()
 
     def event(self, text: str, *, trip: bool = False) -> None:
         """A trip has the box saved."""

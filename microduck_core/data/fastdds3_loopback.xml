@@ -27,5 +27,10 @@
   <data_writer profile_name="microduck_writer" is_default_profile="true">
     <times><heartbeat_period><sec>0</sec><nanosec>100000000</nanosec></heartbeat_period></times>
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <topic><resourceLimitsQos><allocated_samples>2</allocated_samples></resourceLimitsQos></topic>
   </data_writer>
+  <data_reader profile_name="microduck_reader" is_default_profile="true">
+    <topic><resourceLimitsQos><allocated_samples>2</allocated_samples></resourceLimitsQos></topic>
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+  </data_reader>
 </profiles>

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- For nodes without `network`. fastdds_network.xml explains the two periods. -->
+<!-- For nodes without `network`. fastdds_network.xml explains the periods and the samples. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>
@@ -29,5 +29,10 @@
   <data_writer profile_name="microduck_writer" is_default_profile="true">
     <times><heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod></times>
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <topic><resourceLimitsQos><allocated_samples>2</allocated_samples></resourceLimitsQos></topic>
   </data_writer>
+  <data_reader profile_name="microduck_reader" is_default_profile="true">
+    <topic><resourceLimitsQos><allocated_samples>2</allocated_samples></resourceLimitsQos></topic>
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+  </data_reader>
 </profiles>

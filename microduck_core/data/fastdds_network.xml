@@ -11,9 +11,15 @@
       </builtin>
     </rtps>
   </participant>
-  <!-- A request that Wi-Fi has lost, such as a stop, would otherwise be sent again after 3 s. -->
+  <!-- A request that Wi-Fi has lost, such as a stop, would otherwise be sent again after 3 s.
+       Each endpoint would also set 100 samples aside at the start, 4 MB in all. It still grows. -->
   <data_writer profile_name="microduck_writer" is_default_profile="true">
     <times><heartbeatPeriod><sec>0</sec><nanosec>100000000</nanosec></heartbeatPeriod></times>
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <topic><resourceLimitsQos><allocated_samples>2</allocated_samples></resourceLimitsQos></topic>
   </data_writer>
+  <data_reader profile_name="microduck_reader" is_default_profile="true">
+    <topic><resourceLimitsQos><allocated_samples>2</allocated_samples></resourceLimitsQos></topic>
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+  </data_reader>
 </profiles>

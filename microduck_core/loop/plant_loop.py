@@ -1,6 +1,6 @@
 """The plant's clock: sample at 50 Hz, and write commands as they fall due."""
 
-import secrets
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +28,7 @@ class PlantLoop:
         # None where a node of its own publishes the IMU, and has trimmed it.
         self.imu_trim: ImuTrim | None = ImuTrim(*profile.imu.trim_deg)
         self._build, self._shared_settings = profile.build, shared_settings(profile)
-        self._epoch = secrets.randbits(48)  # so that a restarted plant is told from this one
+        self._epoch = int.from_bytes(os.urandom(6))  # to tell a restarted plant from this one
         self._missed_ticks = self._withheld_until_ns = 0
 
     @property

@@ -11,8 +11,13 @@ from microduck_core.robot.joints import Array
 
 def gravity_in_trunk(orientation: Array) -> Array:
     """The unit vector that points down, in the trunk frame: (0, 0, -1) when upright."""
+    return np.array(down_in_trunk(orientation))
+
+
+def down_in_trunk(orientation: Array) -> tuple[float, float, float]:
+    """`gravity_in_trunk` as plain numbers."""
     w, x, y, z = orientation.tolist()
-    return np.array([2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1])
+    return 2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1
 
 
 def tilt_deg(orientation: Array) -> float:
@@ -60,14 +65,16 @@ def from_rotation_vector(turn_rad: Array) -> Array:
 
 
 def to_matrix(orientation: Array) -> Array:
-    w, x, y, z = orientation.tolist()
-    return np.array(
-        [
-            [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
-            [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
-            [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
-        ]
-    )
+    return np.array(matrix_rows(orientation.tolist()))
+
+
+def matrix_rows(orientation: Sequence[float]) -> list[list[float]]:
+    w, x, y, z = orientation
+    return [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
+        [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
+        [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
+    ]
 
 
 def from_matrix(matrix: Array) -> Array:

@@ -1,7 +1,6 @@
 """What RViz and navigation need of a robot: its description, its odometry and its transforms."""
 
 import math
-from collections import deque
 from functools import cache
 
 import numpy as np
@@ -19,6 +18,7 @@ from microduck_core.robot.joints import JOINT_INDEX
 from microduck_core.robot.rotations import inverse, product, roll_pitch_yaw_rad, to_matrix, turn_by
 from microduck_core.robot.urdf import urdf_text
 from microduck_core.ros import cdr, messages, qos
+from microduck_core.ros.on_demand import OnDemand
 from microduck_core.sensing.odometry import Odometry
 
 try:
@@ -27,7 +27,7 @@ except ImportError:  # it has no wheel
     TFMessage = None
 
 __all__ = ["StatePublisher", "TFMessage", "transforms"]
-_AT_A_TIME = 10
+_AT_A_TIME = 24
 # Rough, for filters that refuse zeros: x, y, z and the angles of the pose, and then of the twist.
 _VARIANCES = (0.01, 0.01, 1e-5, 1e-4, 1e-4, 1e-3, *(1e-3,) * 6)
 
@@ -37,11 +37,11 @@ class StatePublisher:
 
     def __init__(self, node: Node) -> None:
         self._odometry, self._epoch = Odometry(), 0
-        self._uncounted: deque[Sample] = deque()
+        self._uncounted: list[Sample] = []
         self._description = node.create_publisher(String, topics.ROBOT_DESCRIPTION, qos.LATCHED)
         self._description.publish(String(data=urdf_text()))
-        self._odom = node.create_publisher(OdometryMessage, topics.ODOM, qos.PUBLISH)
-        self._tf = TFMessage and node.create_publisher(TFMessage, topics.TF, qos.PUBLISH)
+        self._odom = OnDemand(node, OdometryMessage, topics.ODOM)
+        self._tf = TFMessage and OnDemand(node, TFMessage, topics.TF)
         if TFMessage:
             self._tf_static = node.create_publisher(TFMessage, topics.TF_STATIC, qos.LATCHED)
             self._tf_static.publish(cdr.tf_bytes(node.get_clock().now().nanoseconds, FIXED_FRAMES))
@@ -58,19 +58,18 @@ class StatePublisher:
         self._uncounted.append(sample)
         if len(self._uncounted) % 2:
             return
-        is_heard = self._odom.get_subscription_count() or self._has_tf_listener()
+        is_heard = self._odom.listeners or self._has_tf_listener()
         # Samples are processed in batches, because most of the cost is cold CPU caches.
         if not (is_heard or len(self._uncounted) >= _AT_A_TIME):
             return
-        while self._uncounted:
-            if is_sound := _is_sound(each := self._uncounted.popleft()):
-                self._odometry.update(each)
-        if is_heard and is_sound:
+        sound, self._uncounted = list(filter(_is_sound, self._uncounted)), []
+        self._odometry.update(*sound)
+        if is_heard and sound and sound[-1] is sample:
             self.publish_at(self._odometry, sample)
 
     def publish_at(self, odometry: Odometry, sample: Sample) -> None:
         """Without an IMU, the links still hang from base_link."""
-        if sample.imu is not None and self._odom.get_subscription_count():
+        if sample.imu is not None and self._odom.listeners:
             pose = odometry.position_m, odometry.orientation
             motion = (*pose, odometry.world_velocity_m_s, sample.imu.gyro_rad_s)
             self._odom.publish(
@@ -80,7 +79,7 @@ class StatePublisher:
             self._tf.publish(cdr.tf_bytes(sample.stamp_ns, moving_transforms(odometry, sample)))
 
     def _has_tf_listener(self) -> bool:
-        return bool(self._tf and self._tf.get_subscription_count())
+        return bool(self._tf and self._tf.listeners)
 
 
 def _is_sound(sample: Sample) -> bool:

@@ -1,9 +1,10 @@
 """Whether a command makes sense in itself, whoever sent it and whenever."""
 
 import math
-from collections.abc import Container
+from collections.abc import Sequence
 
 from microduck_core.plant.types import Command
+from microduck_core.robot.joints import Array
 from microduck_core.safety import rejections
 from microduck_core.safety.reasons import Reason
 
@@ -11,20 +12,26 @@ from microduck_core.safety.reasons import Reason
 TRAVEL_RAD = math.pi
 
 
-def flaw_in(command: Command, max_stiffness: float, joints: Container[str]) -> Reason | None:
-    count = len(command.joints)
-    if count == 0 or len(command.positions_rad) != count or len(command.stiffness) != count:
-        return rejections.UnequalLengths(count, len(command.positions_rad), len(command.stiffness))
-    if len(set(command.joints)) != count:
-        return rejections.RepeatedJoint()
-    for joint, position, stiffness in zip(
-        command.joints, command.positions_rad.tolist(), command.stiffness.tolist(), strict=True
+def flaw_in(command: Command, max_stiffness: float, joints: Sequence[str]) -> Reason | None:
+    if command.joints != joints:
+        if len(set(command.joints)) != len(command.joints):
+            return rejections.RepeatedJoint()
+        if unknown := [joint for joint in command.joints if joint not in joints]:
+            return rejections.UnknownJoint(unknown[0][:40])
+    return flaw_in_goals(command.joints, command.positions_rad, command.stiffness, max_stiffness)
+
+
+def flaw_in_goals(
+    joints: Sequence[str], positions_rad: Array, stiffness: Array, max_stiffness: float
+) -> Reason | None:
+    if not 0 < len(joints) == len(positions_rad) == len(stiffness):
+        return rejections.UnequalLengths(len(joints), len(positions_rad), len(stiffness))
+    for joint, position, share in zip(
+        joints, positions_rad.tolist(), stiffness.tolist(), strict=True
     ):
-        if joint not in joints:
-            return rejections.UnknownJoint(joint[:40])
         # Written so that NaN fails both tests.
-        if not abs(position) <= TRAVEL_RAD:
+        if not -TRAVEL_RAD <= position <= TRAVEL_RAD:
             return rejections.OutsideTravel(joint, position)
-        if not 0 < stiffness <= max_stiffness:
-            return rejections.BadStiffness(joint, stiffness, max_stiffness)
+        if not 0.0 < share <= max_stiffness:
+            return rejections.BadStiffness(joint, share, max_stiffness)
     return None

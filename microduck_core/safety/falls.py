@@ -4,7 +4,7 @@ import math
 
 from microduck_core.config.limits import Limits
 from microduck_core.plant.types import NS_PER_S, ImuSample, Sample
-from microduck_core.robot.rotations import gravity_in_trunk, tilt_deg
+from microduck_core.robot.rotations import down_in_trunk, tilt_deg
 from microduck_core.safety.reasons import Falling, StiffInAFall, Tilted, Toppling
 
 ANY_TILT_DEG = 180.0
@@ -36,7 +36,7 @@ class FallDetector:
 
     def fall_in(self, imu: ImuSample, on_purpose_deg: float = 0.0) -> Falling | None:
         """Call on every sample."""
-        limits, (x, y, z) = self._limits, gravity_in_trunk(imu.orientation).tolist()
+        limits, (x, y, z) = self._limits, down_in_trunk(imu.orientation)
         roll_rad_s, pitch_rad_s, _ = imu.gyro_rad_s.tolist()
         rise = (pitch_rad_s * x - roll_rad_s * y) * limits.topple_lookahead_s  # of gravity's z
         is_down = z > self._fallen_z

@@ -11,7 +11,7 @@ from microduck_core.plant.types import NS_PER_S, Command, Reply, Sample, Targets
 from microduck_core.robot.joints import RATE_HZ, Array
 from microduck_core.robot.rotations import tilt_deg
 from microduck_core.safety import reasons, rejections
-from microduck_core.safety.command_check import TRAVEL_RAD, flaw_in
+from microduck_core.safety.command_check import TRAVEL_RAD, flaw_in, flaw_in_goals
 from microduck_core.safety.falls import StiffFallCheck
 from microduck_core.safety.landing import LandingDetector
 from microduck_core.safety.losses import WINDOW, LossCount
@@ -37,8 +37,11 @@ class Guard:
         self.last_rejection: Reason | None = None
         self.goals_rad = np.zeros(len(profile.joint_names))
         self.stiffness = self._written_stiffness = np.zeros(len(profile.joint_names))
+        self.holds_softly = True  # by that stiffness
         self._plant, self._profile = plant, profile
         self._servo, self._limits = profile.servo, profile.limits
+        self._joints, self._most_stiffness = profile.joint_names, profile.servo.holding_stiffness
+        self._soft_stiffness = profile.servo.soft_stiffness
         self._protection, self._falls = Protection(profile), StiffFallCheck(self._limits)
         self._lost, self._without_imu = (LossCount(self._limits.lost_reads) for _ in range(2))
         self._sample: Sample | None = None
@@ -128,7 +131,7 @@ class Guard:
         """Whether a command may be written, once it is due."""
         if not self.takes_commands:
             return False
-        flaw = flaw_in(command, self._servo.holding_stiffness, self._profile.joint_names)
+        flaw = flaw_in(command, self._most_stiffness, self._joints)
         flaw = self._newest_rejection = flaw or self._stamp_flaw(command.stamp_ns, now_ns)
         if flaw:
             self.rejected_commands += 1
@@ -147,8 +150,7 @@ class Guard:
         """Write the scheduler's goals for every joint, and say when. None means that it did not."""
         if not self.takes_commands:
             return None
-        command = Command(due_ns, self._profile.joint_names, goals_rad, stiffness)
-        if flaw := flaw_in(command, self._servo.holding_stiffness, command.joints):
+        if flaw := flaw_in_goals(self._joints, goals_rad, stiffness, self._most_stiffness):
             self.latch(flaw, due_ns)
             return None
         return self._write(goals_rad, stiffness, due_ns)
@@ -165,7 +167,7 @@ class Guard:
         if sample is None or now_ns - sample.stamp_ns > self._limits.sample_silence_s * NS_PER_S:
             return Reply(False, "there is no fresh reading of the joints; check the servos")
         if not (within := np.abs(sample.positions_rad) <= TRAVEL_RAD).all():
-            joint = self._profile.joint_names[int(np.argmin(within))]
+            joint = self._joints[int(np.argmin(within))]
             return Reply(False, f"{joint} reads over half a turn from zero; check its calibration")
         is_down = (
             sample.imu is not None and tilt_deg(sample.imu.orientation) > self._limits.fall_tilt_deg
@@ -193,7 +195,7 @@ class Guard:
         self._falls = StiffFallCheck(self._limits)
         self._protection.forget_motion()
         self.torque_on = False
-        self.stiffness = np.zeros_like(self.stiffness)
+        self.stiffness, self.holds_softly = np.zeros_like(self.stiffness), True
         try:
             self._plant.set_torque(False)
         except PlantError as error:
@@ -234,7 +236,7 @@ class Guard:
         self._sample = None
 
     def is_soft(self, stiffness: Array) -> bool:
-        return bool(max(stiffness.tolist()) <= self._servo.soft_stiffness)
+        return bool(max(stiffness.tolist()) <= self._soft_stiffness)
 
     def _fault_in(self, sample: Sample) -> Reason | None:
         condition = self._plant.condition
@@ -246,9 +248,8 @@ class Guard:
         if lacks_imu and not self._profile.is_bench:
             trouble = condition.imu_trouble
             return reasons.PlantTrouble(trouble) if trouble else reasons.ImuSilent()
-        is_soft = self.is_soft(self.stiffness)
         return (
-            self._falls.fault_in(sample, self._tilt_deg, is_soft, self.may_get_up)
+            self._falls.fault_in(sample, self._tilt_deg, self.holds_softly, self.may_get_up)
             or self._protection.fault_in(sample, self.goals_rad, self.stiffness)
             or self._silence()
         )
@@ -294,11 +295,12 @@ class Guard:
 
     def _write(self, goals_rad: Array, stiffness: Array, due_ns: int) -> int:
         written_ns = self._plant.write_targets(goals_rad, due_ns)
-        if stiffness.tolist() != self.stiffness.tolist():
+        if stiffness.tobytes() != self.stiffness.tobytes():
             # The firmware takes whole numbers.
             gains = np.maximum(np.round(stiffness * self._servo.walking_gain), 1)
             self._plant.set_gains(gains)
             self._written_stiffness = gains / self._servo.walking_gain
+            self.holds_softly = self.is_soft(stiffness)
         self.goals_rad, self.stiffness = goals_rad, stiffness
         self.on_write(Targets(written_ns, goals_rad, self._written_stiffness))
         return written_ns

@@ -18,6 +18,7 @@ _STALL_MARGIN_S = 1.0
 class Protection:
     def __init__(self, profile: Profile) -> None:
         self._overheated: Reason | None = None  # by the newest reading alone
+        self._temperatures = b""  # that reading
         self._profile, limits = profile, profile.limits
         self._orderly_stop_s = limits.come_to_stand_s + _SITTING_S + limits.rest_timeout_s
         self._battery, self._hot, self._must_stop = BatteryGauge(profile), Debounce(), Debounce()
@@ -34,10 +35,12 @@ class Protection:
         """Call on every sample. Whoever commands is first given the time for an orderly stop."""
         limits, stamp_ns = self._profile.limits, sample.stamp_ns
         self._battery.observe(sample)
-        heats = zip(temperatures_c.tolist(), self._profile.joint_names, strict=False)
-        hottest = max((each for each in heats if each[0] >= limits.servo_stop_c), default=None)
-        self._overheated = Overheated(hottest[1], hottest[0]) if hottest else None
-        is_hot = self._hot.has_lasted(hottest is not None, limits.heat_confirm_s, stamp_ns)
+        if (reading := temperatures_c.tobytes()) != self._temperatures:  # they are read seldom
+            heats = zip(temperatures_c.tolist(), self._profile.joint_names, strict=False)
+            hottest = max((each for each in heats if each[0] >= limits.servo_stop_c), default=None)
+            self._overheated = Overheated(hottest[1], hottest[0]) if hottest else None
+            self._temperatures = reading
+        is_hot = self._hot.has_lasted(self._overheated is not None, limits.heat_confirm_s, stamp_ns)
         cause = self._overheated if is_hot else self._battery.cause
         patience_s = self._orderly_stop_s if is_commanded else 0.0
         is_overdue = self._must_stop.has_lasted(cause is not None, patience_s, stamp_ns)

@@ -4,7 +4,6 @@ import contextlib
 import errno
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def replacing(path: Path) -> Iterator[Path]:
     names `path`, which the `microduck` command shows as one line with its remedy.
     """
     target = Path(os.path.realpath(path))  # a link stays a link
-    partial = target.with_name(f".{os.urandom(6).hex()}.partial{path.suffix[:16]}")
+    partial = target.with_name(_hidden_name() + path.suffix[:16])
     try:
         if os.path.lexists(target) and not target.is_file():
             raise OSError(errno.EEXIST, "It is not a plain file", str(path))
@@ -64,16 +63,22 @@ def filling(folder: Path) -> Iterator[Path]:
     """
     existed = folder.is_dir()
     folder.mkdir(parents=True, exist_ok=True)
+    hidden = folder / _hidden_name()
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as hidden:
-            (staging := Path(hidden, folder.resolve().name)).mkdir()
-            yield staging
-            for path in staging.iterdir():
-                path.replace(folder / path.name)
+        (staging := hidden / folder.resolve().name).mkdir(parents=True)
+        yield staging
+        for path in staging.iterdir():
+            path.replace(folder / path.name)
     except BaseException:
         if not existed:
             shutil.rmtree(folder)
         raise
+    finally:
+        shutil.rmtree(hidden, ignore_errors=True)
+
+
+def _hidden_name() -> str:
+    return f".{os.urandom(6).hex()}.partial"
 
 
 def write_whole(path: Path, content: str | bytes | bytearray) -> None:

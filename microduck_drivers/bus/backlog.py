@@ -35,7 +35,7 @@ class Backlog:
 
     def note_write(self) -> None:
         """After a write, a late reply is stale even if it is for the register being read."""
-        self._owed = _outdated(self._owed)
+        self._owed = self._owed and _outdated(self._owed)
         self._since_marker = self._since_marker and _outdated(self._since_marker)
 
     def marker_to_send(self) -> Register:

@@ -75,6 +75,8 @@ class ServoBus:
         return self.link.now_ns() + round(wait_s * NS_PER_S)
 
     def _culprits(self, ids: Sequence[int], answers: Mapping[int, Answer]) -> list[int]:
+        if len(answers) == len(ids):
+            return []
         missing = [device_id for device_id in ids if device_id not in answers]
         return missing[:1] if self._plain.answers_in_chain else missing
 

@@ -44,7 +44,8 @@ class Monitor:
         """Says whether it made one of its regular reads."""
         self.ticks += 1
         suspects = self._may_have_restarted
-        self.torque_state.suspect(suspects)
+        if suspects:
+            self.torque_state.suspect(suspects)
         if due := self.torque_state.due:
             self._check_torque([each for each in self._servos.ids if each in due], timeout_s)
         if suspects:

@@ -1,6 +1,7 @@
 """Between register bytes and SI units, for the 15 servos of one profile."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class Units:
         self.ids = [joint.id for joint in profile.joints]
         self._servo, self._table = profile.servo, TABLES[profile.servo.model]
         servo, signs = profile.servo, [joint.sign for joint in profile.joints]
-        self._family = family_of(profile)
+        self._family, self._is_supply_side = family_of(profile), servo.facts.reports_supply_current
         self._zeros = [joint.zero for joint in profile.joints]
         self._count_rad = [sign * math.tau / servo.counts_per_turn for sign in signs]
         self._axes = list(zip(self.ids, self._count_rad, self._zeros, strict=True))
@@ -46,9 +47,8 @@ class Units:
 
     def in_si(self, state: RawState) -> JointReadings:
         counts, speeds, _, _ = state
-        supply_side = self._servo.facts.reports_supply_current
-        currents = self._motor_currents(state) if supply_side else state.currents
-        steps = [count - zero for count, zero in zip(counts, self._zeros, strict=True)]
+        currents = self._motor_currents(state) if self._is_supply_side else state.currents
+        steps = map(operator.sub, counts, self._zeros)
         values, size = np.array([*steps, *speeds, *currents], float) * self._scales, len(counts)
         return JointReadings(counts, values[:size], values[size:-size], values[-size:])
 

@@ -58,7 +58,7 @@ class Poses:
     def note(self, sample: Sample) -> None:
         odometry = self._odometry
         odometry.update(sample)
-        pose = odometry.position_m.copy(), odometry.orientation, odometry.footprint_m
+        pose = odometry.position_m, odometry.orientation, odometry.footprint_m
         self._recent.append(_Pose(sample.stamp_ns, sample.positions_rad, *pose))
 
     def viewpoint_at(self, stamp_ns: int) -> Viewpoint | None:

@@ -27,12 +27,13 @@ class UserCommands:
         self._input: tuple[Array | None, float] = None, -math.inf  # and when it came
         self._age_limit_s = twist_age_limit_s
         self._twists = TwistMux(twist_age_limit_s)
-        self._values = np.zeros(COMMAND_SIZE)
+        self._values, self._clamped = np.zeros(COMMAND_SIZE), np.zeros(COMMAND_SIZE)
         self.newest: Array = np.zeros(COMMAND_SIZE)  # what `at` gave last
         self.set_ranges(ranges)
 
     def set_ranges(self, ranges: CommandRanges) -> None:
         self._low, self._high = command_bounds(ranges)
+        self._clamped_twist: tuple[float, ...] | None = None  # None once `_clamped` is out of date
 
     @property
     def head_bounds_rad(self) -> Array:
@@ -67,12 +68,13 @@ class UserCommands:
 
     def at(self, now_s: float) -> Array:
         """Twist, head and body. A stale twist is zero; the poses last."""
-        self._values[TWIST] = self._twists.at(now_s)
-        clamped: Array = np.minimum(np.maximum(self._values, self._low), self._high)
-        self.newest = clamped
-        return clamped
+        if (twist := self._twists.at(now_s)) != self._clamped_twist:
+            self._values[TWIST] = self._clamped_twist = twist
+            self._clamped = np.minimum(np.maximum(self._values, self._low), self._high)
+        self.newest = self._clamped.copy()
+        return self.newest
 
     def _set(self, part: slice, values: Sequence[float]) -> bool:
         if is_finite := all(map(math.isfinite, values)):
-            self._values[part] = values
+            self._values[part], self._clamped_twist = values, None
         return is_finite

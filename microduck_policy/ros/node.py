@@ -24,6 +24,7 @@ from microduck_core.plant.types import (
 from microduck_core.robot.joints import TICK_S
 from microduck_core.ros import cdr, messages, qos
 from microduck_core.ros.composition import PlantRequests
+from microduck_core.ros.on_demand import OnDemand
 from microduck_core.ros.polled_subscription import PolledSubscription
 from microduck_core.ros.runtime import Runtime
 from microduck_core.system.paths import duck_key
@@ -45,6 +46,7 @@ from microduck_policy.safety.supervisor import Supervisor
 
 _REFUSAL_WAIT_S = 2.0
 _FIRST_SAMPLE_WAIT_S = 5.0
+_WARNINGS_EVERY_S = 0.1
 
 
 def run(runtime: Runtime) -> None:
@@ -100,13 +102,14 @@ class PolicyNode:
         self._ready_s = math.inf
         self._lockstep = runtime.uses_sim_time
         self._sample_stamp_ns = 0
-        self._published_state = ""
+        self._published_state, self._told_s = "", -math.inf
+        self._told: object = None  # the phase and the cause, at that time
         self._mismatch_count, self._input_taken_s = 0, -math.inf
         self._epoch, self._new_plant_s = -1, -math.inf
         self._pauses, self._reported_s = PauseWatch(time.monotonic()), -math.inf
 
         node = runtime.node
-        self._commands = node.create_publisher(JointState, topics.JOINT_COMMANDS, qos.PUBLISH)
+        self._commands = OnDemand(node, JointState, topics.JOINT_COMMANDS)
         self._state = node.create_publisher(String, topics.STATE, qos.LATCHED)
         self._status = StatusPublisher(node, supervisor)
         self._command_subscribers = CommandSubscribers(runtime, supervisor, self.now_s)
@@ -136,6 +139,7 @@ class PolicyNode:
     def note_status(self, status: PlantStatus) -> None:
         self._wake()
         self.supervisor.note_plant(status)
+        self._told = None
         self._recorder.note_backend(status.backend)
         if status.epoch != self._epoch:
             self._epoch, self._new_plant_s = status.epoch, time.monotonic()
@@ -161,7 +165,7 @@ class PolicyNode:
 
     def publish_command(self, command: Command, besides: int) -> None:
         """If it has more subscribers than `besides`, which do not need it."""
-        if self._commands.get_subscription_count() > besides:
+        if self._commands.listeners > besides:
             self._commands.publish(cdr.command_to_publish(command))
 
     def after_answer(self, sample: Sample, command: Command | None) -> None:
@@ -175,7 +179,7 @@ class PolicyNode:
     def decide(self, plant: PlantRequests) -> None:
         """Call after each sample and each request, and at least once a tick."""
         supervisor = self.supervisor
-        supervisor.note_time(self._wake())
+        supervisor.note_time(now_s := self._wake())
         if self._enable_when_ready and supervisor.is_ready(self.now_s()):
             self._enable_at_start()
         if (report := supervisor.fault_report) and time.monotonic() > self._reported_s + TICK_S:
@@ -183,8 +187,11 @@ class PolicyNode:
             plant.latch(report)
         if supervisor.torque_request is not None and plant.is_reachable:
             plant.switch_torque(bool(supervisor.take_torque_request()))
-        self._status.publish(self.now_s())
-        self._publish_state()
+        self._status.publish(now_s)
+        # A new phase or cause is told at once. To word the warnings on every tick costs too much.
+        news = supervisor.phase, supervisor.cause
+        if news != self._told or not 0 <= now_s - self._told_s < _WARNINGS_EVERY_S:
+            self._publish_state()
         self._swap.finish_loading()
 
     def _start_trajectory(self, joints: Sequence[str], points: Sequence[Point]) -> Reply:
@@ -232,6 +239,7 @@ class PolicyNode:
         is_early = supervisor.awaits_first_sample and supervisor.state is State.HOLDING
         if is_early and time.monotonic() < self._new_plant_s + _FIRST_SAMPLE_WAIT_S:
             return
+        self._told, self._told_s = (supervisor.phase, supervisor.cause), self.now_s()
         text = messages.state_to_text(supervisor.state, supervisor.explanation)
         if text != self._published_state:
             self._published_state = text

@@ -1,5 +1,6 @@
 """What the servos are asked for in each phase, and when a phase has done its work."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ _EASE_LYING_S, _EASE_HELD_S = 0.8, 0.5
 _SITS_WITHIN_DEG = 10
 _STEADY_S = 1.0
 _GUARD_MARGIN_S = 0.5  # a try ends this long before the guard would end it
+_doing = functools.lru_cache(maxsize=1)(reasons.Doing)  # it is the same on most ticks
 
 
 class Goal(NamedTuple):
@@ -168,7 +170,7 @@ class Goals:
             self._machine.fire(Event.FAULT, targets, now.seconds)
             return None
         if self._machine.phase is Phase.RUNNING:
-            self._machine.restate(reasons.Doing(self._runner.doing))
+            self._machine.restate(_doing(self._runner.doing))
         return Goal(targets, self._runner.stiffness)
 
     def _steady(self, now: Moment) -> Goal | None:

@@ -1,5 +1,6 @@
 """Decides when the policy drives: it turns what happens into events, and answers each sample."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -43,6 +44,15 @@ from microduck_policy.safety.suitability import refusal_on_hardware
 
 _TORQUE_WAIT_S = 1.0
 _SIMULATOR_PAUSE_S = 1.2  # a second, and the time to get going again
+# As arrays, which numpy takes more quickly than numbers.
+_LOWEST_RAD, _HIGHEST_RAD = np.full(len(JOINTS), -TRAVEL_RAD), np.full(len(JOINTS), TRAVEL_RAD)
+
+
+@functools.lru_cache(maxsize=4)
+def _on_every_joint(stiffness: float) -> Array:
+    values = np.full(len(JOINTS), stiffness)
+    values.flags.writeable = False  # many commands share it
+    return values
 
 
 class Supervisor:
@@ -61,6 +71,7 @@ class Supervisor:
         self.skill_runner = SkillRunner(policy, compensation, skills or Skills())
         self._profile, self._limits = profile, profile.limits
         self._any_policy, self._recover = any_policy, recover
+        self._most_stiffness = profile.servo.holding_stiffness
         self._machine, self._cutoffs = StateMachine(), Cutoffs(profile)
         self._fire = self._machine.fire
         self._goals = Goals(self._machine, self.skill_runner, self._cutoffs, profile, self._can_sit)
@@ -297,8 +308,8 @@ class Supervisor:
             goal = self._goals.goal(Moment(tick, imu, now_s)) if plant.is_powered else None
         if goal is None:
             return None
-        self._sent_rad = np.minimum(np.maximum(goal.positions_rad, -TRAVEL_RAD), TRAVEL_RAD)
-        stiffness = np.full(len(JOINTS), min(goal.stiffness, self._profile.servo.holding_stiffness))
+        self._sent_rad = np.minimum(np.maximum(goal.positions_rad, _LOWEST_RAD), _HIGHEST_RAD)
+        stiffness = _on_every_joint(min(goal.stiffness, self._most_stiffness))
         is_gait = bool(plant.bridge_s) and self._goals.gait_drives  # else no plant would use it
         return Command(
             sample.stamp_ns, JOINTS, self._sent_rad, stiffness, self._goals.tilt_deg, is_gait

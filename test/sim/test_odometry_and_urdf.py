@@ -70,3 +70,22 @@ def test_odometry_ends_within_a_tenth_of_the_way_after_20_s(robot, twist):
     assert math.hypot(*travelled_m) > 1.5
     assert math.dist(odometry.position_m[:2], travelled_m) < 0.1 * math.hypot(*travelled_m)
     assert odometry.position_m[2] == pytest.approx(rig.world.truth.position_m[2], abs=0.003)
+
+
+@pytest.mark.parametrize("at_a_time", [2, 24])
+def test_samples_in_batches_give_the_same_odometry(profile, at_a_time):
+    duck, samples = LockstepDuck(load_policy("waddle"), profile), []
+    duck.supervisor.enable(duck.now_s, ramp_s=0)
+    for _ in range(120):
+        duck.supervisor.commands.set_twist((0.2, 0, 0.5), duck.now_s)
+        samples.append(duck.tick())
+    samples[0], samples[50] = replace(samples[0], imu=None), replace(samples[50], imu=None)
+    del samples[70:85]  # a gap, over which nothing is counted
+    single, batched = Odometry(), Odometry()
+    for sample in samples:
+        single.update(sample)
+    for start in range(0, len(samples), at_a_time):
+        batched.update(*samples[start : start + at_a_time])
+    assert single.position_m[0] > 0.1
+    for name in ("position_m", "orientation", "world_velocity_m_s", "footprint_m"):
+        assert getattr(batched, name) == pytest.approx(getattr(single, name))

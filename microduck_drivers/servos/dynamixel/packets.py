@@ -20,14 +20,16 @@ def _crc_of_byte(byte: int) -> int:
     return value
 
 
-_CRC_TABLE = tuple(divmod(_crc_of_byte(byte), 256) for byte in range(256))
+# As bytes, the table fills 8 cache lines. As Python's integers it would fill hundreds.
+_CRC_HIGH = bytes(_crc_of_byte(byte) >> 8 for byte in range(256))
+_CRC_LOW = bytes(_crc_of_byte(byte) & 0xFF for byte in range(256))
 
 
 def crc(data: bytes, value: int = 0) -> int:
-    high, low = divmod(value, 256)  # apart, they stay among the integers that Python keeps ready
+    high, low = value >> 8, value & 0xFF
     for byte in data:
-        table_high, table_low = _CRC_TABLE[high ^ byte]
-        high, low = low ^ table_high, table_low
+        index = high ^ byte
+        high, low = low ^ _CRC_HIGH[index], _CRC_LOW[index]
     return high << 8 | low
 
 
@@ -88,14 +90,15 @@ class FastDynamixelPackets(DynamixelPackets):
 
     def answers(self, received: bytes, size: int, count: int) -> dict[int, Answer]:
         header = _HEADER + struct.pack("<BHB", BROADCAST_ID, 1 + count * (size + 4), _STATUS)
-        rest = received.partition(header)[2]
-        found, running, step = {}, crc(header), size + 4
+        found: dict[int, Answer] = {}
+        if (summed_to := received.find(header)) < 0:
+            return found
+        running, start, step = 0, summed_to + len(header), size + 4
         # Each part is checked, since later devices may sum over the damage as they heard it.
-        for start in range(0, min(len(rest) // step, count) * step, step):
-            part, check = rest[start : start + size + 2], rest[start + size + 2 : start + step]
-            running = crc(part, running)
-            if running != check[0] | check[1] << 8:
+        for check in range(start + size + 2, min(len(received), start + count * step) - 1, step):
+            running, summed_to = crc(received[summed_to:check], running), check
+            if running != received[check] | received[check + 1] << 8:
                 break
-            running = crc(check, running)
-            found[part[1]] = part[0], part[2:]
+            data = check - size
+            found[received[data - 1]] = received[data - 2], received[data:check]
         return found

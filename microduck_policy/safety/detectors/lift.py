@@ -1,6 +1,7 @@
 """Noticing that the duck has been picked up, from the weight that its legs bear."""
 
 import math
+import operator
 
 import numpy as np
 
@@ -45,11 +46,12 @@ def bearing_per_nm() -> Array:
 class LiftDetector(Detector):
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
-        self._bearing_per_nm, self._bearing = bearing_per_nm(), 0.0
+        self._bearing_per_nm, self._bearing = bearing_per_nm().tolist(), 0.0
         self._has_stood, self._changing = False, Debounce()
 
     def check(self, tick: Tick) -> Reason | None:
-        if math.isfinite(bearing := float(self._bearing_per_nm @ tick.sample.efforts_nm)):
+        efforts_nm = tick.sample.efforts_nm.tolist()
+        if math.isfinite(bearing := sum(map(operator.mul, self._bearing_per_nm, efforts_nm))):
             self._bearing += (bearing - self._bearing) * TICK_S / _SMOOTHING_S
         is_borne, stamp_ns = self._bearing > _SET_DOWN_ABOVE, tick.sample.stamp_ns
         self._has_stood |= is_borne
