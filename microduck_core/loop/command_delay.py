@@ -23,6 +23,7 @@ class CommandDelay:
     def __init__(self, servo_delay_s: float, max_delay_s: float) -> None:
         self.wanted: DelayRange | None = None  # None pads nothing
         self.held_to_s: float | None = None
+        self.is_overrun = False  # the loop skips ticks, and would miss the time of a held command
         self._servo_delay_s, self._max_delay_s = servo_delay_s, max_delay_s
         self._unpadded_s: deque[float] = deque(maxlen=_ARRIVALS)
         self._written_s: deque[float] = deque(maxlen=RATE_HZ)
@@ -61,7 +62,7 @@ class CommandDelay:
         self._written_s.append((written_ns - stamp_ns) / NS_PER_S + self._servo_delay_s)
 
     def _aim_s(self, bus_busy_s: float) -> float | None:
-        if (wanted := self.wanted) is None:
+        if (wanted := self.wanted) is None or self.is_overrun:
             return None
         unheld_s = sorted(self._unpadded_s)
         if unheld_s[-1] > unheld_s[0] + _STRAY_S:

@@ -1,6 +1,7 @@
 """The plant's clock: sample at 50 Hz, and write commands as they fall due."""
 
 import os
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,8 @@ from microduck_core.robot.joints import JOINTS, TICK_NS
 from microduck_core.safety.guard import Guard
 from microduck_core.safety.reasons import Relayed
 from microduck_core.sensing.imu_trim import ImuTrim
+
+_OVERRUN_IF, _OF_THE_LAST = 3, 8  # ticks that came after a skipped one
 
 
 class PlantLoop:
@@ -30,6 +33,7 @@ class PlantLoop:
         self._build, self._shared_settings = profile.build, shared_settings(profile)
         self._epoch = int.from_bytes(os.urandom(6))  # to tell a restarted plant from this one
         self._missed_ticks = self._withheld_until_ns = 0
+        self._were_late: deque[bool] = deque(maxlen=_OF_THE_LAST)
 
     @property
     def next_event_ns(self) -> int:
@@ -108,7 +112,7 @@ class PlantLoop:
             return None
         tick_ns = self.newest_tick_ns(now_ns)
         if self.samples or self.lost_reads:  # the node's start-up is no missed tick
-            self._missed_ticks += (tick_ns - self.next_tick_ns) // TICK_NS
+            self._note_missed((tick_ns - self.next_tick_ns) // TICK_NS)
         self.next_tick_ns = tick_ns + TICK_NS
         # A command that is in hand must not wait behind a read that is late.
         self.scheduler.write_due(tick_ns if self.world_pauses else now_ns)
@@ -131,6 +135,12 @@ class PlantLoop:
         if (sample := self._read(now_ns)) is not None:
             self.guard.observe(sample)
         return self.guard.power(now_ns)
+
+    def _note_missed(self, ticks: int) -> None:
+        self._missed_ticks += ticks
+        if not self.world_pauses:
+            self._were_late.append(ticks > 0)
+            self.scheduler.delay.is_overrun = self._were_late.count(True) >= _OVERRUN_IF
 
     def _read(self, due_ns: int) -> Sample | None:
         sample = self.plant.read(due_ns)

@@ -74,6 +74,7 @@ class Controller:
         if self._compensation is not None:
             self._compensation.reset()
         self._steps = self._clock_ticks = 0
+        self._shown: Array | None = None  # to the network, on the tick before
 
     def reset(self) -> None:
         self.forget()
@@ -144,8 +145,8 @@ class Controller:
             self._battery_v = mean_v + _BATTERY_WEIGHT * (voltage_v - mean_v)
             self._use(self._filters)
 
-    def step(self, sample: Sample, imu: ImuSample, intent: Array) -> Array:
-        """Return the targets, or raise `PolicyFailure`."""
+    def step(self, sample: Sample, imu: ImuSample, intent: Array, skipped: int = 0) -> Array:
+        """Return the targets, or raise `PolicyFailure`. It first makes up for `skipped` ticks."""
         if self._easing:
             self._use(self._easing[0])
             self._easing = self._easing[1:]
@@ -154,11 +155,17 @@ class Controller:
         sensed = np.concatenate(
             [imu.gyro_rad_s, gravity, offsets_rad, sample.velocities_rad_s[slots]]
         )
-        if self._compensation is None or not (share := self._filters.foresight_share):
-            return self.act(sensed, intent)
-        shown = self._compensation.foresee(sensed, sample.stamp_ns)
-        targets_rad = self.act(shown if share == 1 else sensed + share * (shown - sensed), intent)
-        self._compensation.note_goals(targets_rad - self.home_rad)
+        shown, share = sensed, self._filters.foresight_share
+        if foresight := self._compensation if share else None:
+            shown = foresight.foresee(sensed, sample.stamp_ns)
+            shown = shown if share == 1 else sensed + share * (shown - sensed)
+        before, self._shown = (shown if self._shown is None else self._shown), shown
+        # Only the network runs for these, since more work would make a slow board slower still.
+        for tick in range(skipped):
+            self.act(before + (tick + 1) / (skipped + 1) * (shown - before), intent)
+        targets_rad = self.act(shown, intent)
+        if foresight:
+            foresight.note_goals(targets_rad - self.home_rad)
         return targets_rad
 
     def act(self, sensed: Array, intent: Array) -> Array:

@@ -198,7 +198,7 @@ class SkillRunner:
             return mouth_rad
         return self._motion.play(now_s - self._began_s, commands, mouth_rad)
 
-    def step(self, sample: Sample, imu: ImuSample, intent: Array) -> Array:
+    def step(self, sample: Sample, imu: ImuSample, intent: Array, skipped: int = 0) -> Array:
         """Targets for all the joints. Raises `PolicyFailure`."""
         self._now_s = sample.stamp_ns / NS_PER_S
         move, twist = self._move_now()
@@ -212,7 +212,7 @@ class SkillRunner:
         else:
             self.tilt_deg *= self._now_s - self._moved_s < _RECOVERY_S
             controller = self._stand if self._stand and self._may_stand(intent) else self._gait
-        return self._drive(controller, sample, imu, intent)
+        return self._drive(controller, sample, imu, intent, skipped)
 
     def step_getup(self, sample: Sample, imu: ImuSample) -> Array:
         """As `step`, with `getup` at zero command. Call `reset` before each try."""
@@ -234,7 +234,12 @@ class SkillRunner:
         self.home_rad[self._gait.joint_slots] = self._gait.home_rad
 
     def _drive(
-        self, controller: Controller, sample: Sample, imu: ImuSample, intent: Array
+        self,
+        controller: Controller,
+        sample: Sample,
+        imu: ImuSample,
+        intent: Array,
+        skipped: int = 0,
     ) -> Array:
         if controller is not self.controller:
             if self._change is not None and controller is self._gait:
@@ -247,7 +252,7 @@ class SkillRunner:
         softness = STANDING_STIFFNESS if controller is self._stand else 1.0
         self.stiffness = softness * controller.policy.settings.stiffness * self._gain_shares[0]
         targets_rad, controller.user_input = self.home_rad.copy(), self.user_input
-        targets_rad[controller.joint_slots] = controller.step(sample, imu, intent)
+        targets_rad[controller.joint_slots] = controller.step(sample, imu, intent, skipped)
         return targets_rad
 
     def _may_stand(self, intent: Array) -> bool:

@@ -10,7 +10,7 @@ from microduck_core.robot.joints import RATE_HZ, TICK_NS
 from microduck_core.robot.stride import KEPT_TICKS, stride_ticks
 
 LINK_SLACK_S = 0.2  # past the plant's bound, so that the plant is the first to give up
-_SLOW_IF, _OF_THE_LAST, _MOST_SKIPPED = 2, 8, 5  # samples that came after a skipped tick
+_SLOW_IF, _OF_THE_LAST, _MOST_SKIPPED = 2, 8, 9  # samples that came after a skipped tick
 Reading = tuple[Sample, ImuSample]
 
 
@@ -43,12 +43,9 @@ class SkippedTicks:
         self._stamp_ns: int | None = None
         self._were_late: deque[bool] = deque(maxlen=_OF_THE_LAST)
 
-    def before(self, sample: Sample, imu: ImuSample) -> list[Reading]:
-        """Copies of this sample for the ticks just skipped, if skipping has become usual."""
-        before_ns, self._stamp_ns = self._stamp_ns, sample.stamp_ns
-        skipped = 0 if before_ns is None else round((sample.stamp_ns - before_ns) / TICK_NS) - 1
+    def before(self, stamp_ns: int) -> int:
+        """How many ticks to make up for: those just skipped, if skipping has become usual."""
+        before_ns, self._stamp_ns = self._stamp_ns, stamp_ns
+        skipped = 0 if before_ns is None else round((stamp_ns - before_ns) / TICK_NS) - 1
         self._were_late.append(0 < skipped <= _MOST_SKIPPED)
-        if not self._were_late[-1] or sum(self._were_late) < _SLOW_IF:
-            return []
-        stamps_ns = range(sample.stamp_ns - skipped * TICK_NS, sample.stamp_ns, TICK_NS)
-        return [(replace(sample, stamp_ns=each), imu) for each in stamps_ns]
+        return skipped if self._were_late[-1] and sum(self._were_late) >= _SLOW_IF else 0

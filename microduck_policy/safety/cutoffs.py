@@ -47,6 +47,7 @@ class Cutoffs:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._rows = [(row, row.detector(profile)) for row in CUTOFFS]
+        self.slow_loop = next(each for _, each in self._rows if isinstance(each, SlowLoopDetector))
         self.restart_policy()
 
     @property

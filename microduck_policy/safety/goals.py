@@ -258,14 +258,15 @@ class Goals:
             commands[HEAD] = 0  # the seat's balance without torque depends on the head
         if self.brake is not None and not self._runner.is_seated:
             self.brake.apply(commands, now.seconds)
+        missed, skipped = [], 0
+        if bridge_s := tick.plant.bridge_s:
+            missed = self._missed.before(tick.sample, tick.imu, bridge_s + LINK_SLACK_S)
+        else:
+            skipped = self._skipped.before(tick.sample.stamp_ns)
         try:
-            if bridge_s := tick.plant.bridge_s:
-                missed = self._missed.before(tick.sample, tick.imu, bridge_s + LINK_SLACK_S)
-            else:
-                missed = self._skipped.before(tick.sample, tick.imu)
             for reading in missed:
-                self._runner.step(*reading, commands)
-            targets_rad = self._runner.step(tick.sample, tick.imu, commands)
+                runner.step(*reading, commands)
+            targets_rad = runner.step(tick.sample, tick.imu, commands, skipped)
         except PolicyFailure as failure:
             return reasons.PolicyFailed(str(failure))
         targets_rad[-1] = mouth_rad

@@ -33,6 +33,7 @@ from microduck_policy.delay.rejoin import LINK_SLACK_S
 from microduck_policy.loading.policy import Policy
 from microduck_policy.safety import reasons, replies
 from microduck_policy.safety.cutoffs import Cutoffs
+from microduck_policy.safety.detectors import slow_loop
 from microduck_policy.safety.detectors.detector import Tick
 from microduck_policy.safety.detectors.posture import flaw_in_reading
 from microduck_policy.safety.entry import STAND_IT_UP, Entry, EntryFacts, entry_for
@@ -402,6 +403,8 @@ class Supervisor:
     @property
     def _silence_s(self) -> float:
         silence_s, plant = self._limits.sample_silence_s, self._plant
+        if self._cutoffs.slow_loop.is_skipping:
+            silence_s *= slow_loop.PATIENCE
         if plant is not None and plant.world_pauses:
             silence_s = max(silence_s, _SIMULATOR_PAUSE_S)
         if plant is not None and plant.bridge_s:

@@ -4,10 +4,13 @@ import pytest
 
 from microduck_core.plant.types import State
 from microduck_core.robot.rotations import tilt_deg
+from microduck_lab.carrier import answer
+from microduck_lab.evaluate.bus_lockstep import BusLockstepDuck
 from microduck_lab.lockstep import LockstepDuck
 from microduck_policy.control.skills import load_skills
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
+from microduck_policy.safety.supervisor import Supervisor
 from support.rig import FAMILIES, profile_of
 
 
@@ -62,3 +65,30 @@ def test_at_half_the_rate_it_stops_within_half_a_second_and_sits_down(robot, see
             assert "and not at 50" in supervisor.stopping_for
         assert not supervisor.cause.is_fall
     assert supervisor.state is State.RELAXED
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+@pytest.mark.parametrize("seed", range(2))
+def test_when_a_turn_takes_over_two_ticks_commands_go_out_at_once_and_it_sits_down(robot, seed):
+    """The real driver on the virtual bus, with time passing while the computer works."""
+    gait, profile = load_policy("starter"), profile_of(robot)
+    compensation = compensation_for(gait, profile, None, None, pytest.fail)
+    supervisor = Supervisor(gait, profile, compensation, skills=load_skills("starter"))
+    duck = BusLockstepDuck(supervisor, profile, None, seed)
+    loop, link, delays_s = duck.loop, duck._link, []
+    assert supervisor.enable(duck.now_ns / 1e9, ramp_s=0.3).success
+    for _ in range(100 + 7 * seed):
+        supervisor.commands.set_twist((0.2, 0, 0), duck.now_ns / 1e9)
+        duck.tick()
+    for _ in range(110):
+        sample = loop.run_due(duck.now_ns)
+        link.sleep(0.025)
+        answer(supervisor, loop, sample, duck.now_ns)
+        loop.write_due(duck.now_ns)
+        link.sleep(0.02)
+        duck._driver.housekeep()
+        delays_s += [loop.scheduler.delay.newest_s] * (supervisor.state is State.RUNNING)
+        assert not supervisor.cause.is_fall
+    assert max(delays_s[5:]) < 0.04
+    assert (supervisor.state, supervisor.skill_runner.is_seated) == (State.RELAXED, True)
+    assert tilt_deg(duck.plant.truth.orientation) < 20

@@ -1,6 +1,7 @@
 """The URDF, the transforms and the odometry, against MuJoCo."""
 
 import math
+from dataclasses import replace
 
 import mujoco
 import numpy as np
@@ -12,6 +13,8 @@ from microduck_core.robot.rotations import to_matrix
 from microduck_core.robot.urdf import urdf_text
 from microduck_core.ros.state_publisher import transforms
 from microduck_core.sensing.odometry import Odometry
+from microduck_lab.lockstep import LockstepDuck
+from microduck_policy.loading.policy import load_policy
 from microduck_sim.duck_spec import duck_spec
 from support.rig import SimRig
 from support.samples import make_sample

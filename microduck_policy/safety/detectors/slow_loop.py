@@ -14,6 +14,9 @@ _SURELY_SLOW_TICKS = 20  # with so many skipped, the window's rate earns the war
 # Far below the rate, a gait falls within a second. So 6 late samples of the last 8 are enough.
 _LATE, _OF_THE_LAST = 6, 8
 _PAUSE_FROM_TICKS = 6  # one long pause is no slow loop, and has cutoffs of its own
+# A board that skips ticks stalls now and then too. A fault would drop a duck that can still sit
+# down, so a stall may then be this many times as long.
+_SKIPPING_IF, PATIENCE = 2, 2
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class SlowLoopDetector(Detector):
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
+        self.is_skipping = False
         self._stamp_ns = self._ticks = self._skipped = 0
         self._recent: deque[int] = deque(maxlen=_OF_THE_LAST)  # ticks from each sample to the next
         self._before: tuple[int, int] | None = None  # the plant's lost reads and missed ticks
@@ -35,7 +39,8 @@ class SlowLoopDetector(Detector):
     def check(self, tick: Tick) -> Reason | None:
         plant, stamp_ns = tick.plant, tick.sample.stamp_ns
         ticks, self._stamp_ns = round((stamp_ns - self._stamp_ns) / TICK_NS), stamp_ns
-        if self._before is None or not 0 <= ticks < _PAUSE_FROM_TICKS:
+        pause_from_ticks = _PAUSE_FROM_TICKS * (PATIENCE if self.is_skipping else 1)
+        if self._before is None or not 0 <= ticks < pause_from_ticks:
             self._start_window(tick)
             return None
         self._ticks, self._skipped = self._ticks + ticks, self._skipped + max(ticks - 1, 0)
@@ -43,13 +48,14 @@ class SlowLoopDetector(Detector):
         predicts = tick.runner.needs_prediction
         self._recent.append(ticks)
         why = plant.board_trouble or "the computer is too slow or too busy"
-        is_ours = not plant.bridge_s and plant.lost_reads == self._before[0]
-        if ticks > 1 and is_ours and sum(each > 1 for each in self._recent) >= _LATE:
+        lost_reads = plant.lost_reads - self._before[0]
+        late = 0 if plant.bridge_s else sum(each > 1 for each in self._recent) - lost_reads
+        self.is_skipping = late >= _SKIPPING_IF
+        if ticks > 1 and late >= _LATE:
             self.warning = SlowLoop(round(RATE_HZ * len(self._recent) / sum(self._recent)), why)
             self._start_window(tick)
         elif self._ticks >= _WINDOW_TICKS or (predicts and self._skipped >= _SURELY_SLOW_TICKS):
-            lost_reads, missed = self._before
-            slow = self._skipped - (plant.lost_reads - lost_reads)
+            slow, missed = self._skipped - lost_reads, self._before[1]
             slow = min(slow, plant.missed_ticks - missed) if plant.bridge_s else slow
             rate_hz = round(RATE_HZ * (1 - slow / self._ticks))
             self.warning = SlowLoop(rate_hz, why) if rate_hz < _WARN_BELOW_HZ else None

@@ -102,12 +102,40 @@ def test_missed_samples_are_those_of_a_stride_earlier():
 
 def test_skipped_ticks_are_made_up_for_once_skipping_is_usual():
     skipped = SkippedTicks()
+    assert [skipped.before(tick * TICK_NS) for tick in (1, 3, 4, 7, 8, 20)] == [0, 0, 0, 2, 0, 0]
 
-    def stand_ins(tick):
-        sample = make_sample(tick * TICK_NS)
-        return [each.stamp_ns // TICK_NS for each, _ in skipped.before(sample, sample.imu)]
 
-    assert [stand_ins(tick) for tick in (1, 3, 4, 7, 8, 20)] == [[], [], [], [5, 6], [], []]
+def test_the_gait_keeps_time_on_a_board_that_skips_ticks(rig):
+    run_at(rig, 8, 1)
+    rig.tick()
+    steps = rig.supervisor.controller.inference.step
+    run_at(rig, 8, 1)
+    assert rig.supervisor.controller.inference.step == steps + 50
+
+
+@pytest.mark.parametrize(
+    ("answered_of_ten", "counter", "stall_s", "state"),
+    [
+        (7, "missed_ticks", 0.19, State.RUNNING),
+        (7, "missed_ticks", 0.21, State.FAULT),
+        (7, "lost_reads", 0.11, State.FAULT),
+        (10, "", 0.11, State.FAULT),
+    ],
+)
+def test_only_a_board_that_skips_ticks_may_stall_for_twice_as_long(
+    rig, answered_of_ten, counter, stall_s, state
+):
+    run_at(rig, answered_of_ten, 1, counter)
+    rig.supervisor.note_pause(stall_s, rig.now)
+    assert rig.state is state
+
+
+def test_a_board_that_does_little_else_but_stall_stops_in_good_order(rig):
+    for ticks in (2, 2, 8, 8, 8, 8):
+        rig.ticks += ticks - 1
+        rig.supervisor.note_time(rig.now)
+        rig.tick()
+    assert "and not at 50" in rig.supervisor.stopping_for
 
 
 @pytest.mark.parametrize("excuse", [{}, {"bridge_s": 0.6}, {"lost_reads": 1}])
@@ -124,3 +152,10 @@ def test_six_late_samples_of_eight_stop_the_duck_unless_the_link_or_the_bus_lost
     assert ("runs at 29 Hz" in rig.supervisor.stopping_for) == (not excuse)
     if not excuse:  # its clock has kept time, but for the first tick that was skipped
         assert rig.supervisor.controller.inference.step == 8 + 11
+
+
+def test_one_lost_read_does_not_hide_a_slow_board(rig):
+    rig.tick(8)
+    rig.report(lost_reads=1)
+    run_at(rig, 5, 0.4)
+    assert "and not at 50" in rig.supervisor.stopping_for
