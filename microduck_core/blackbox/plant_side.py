@@ -37,8 +37,12 @@ class PlantRecorder(Recorder):
         loop, guard = self._loop, self._loop.guard
         self.tick(
             sample,
-            *(guard.goals_rad, guard.stiffness, loop.plant.condition.temperatures_c),
-            *(sample.battery_v or math.nan, loop.scheduler.delay.newest_s, loop.lost_reads),
+            guard.goals_rad,
+            guard.stiffness,
+            loop.plant.condition.temperatures_c,
+            sample.battery_v or math.nan,
+            loop.scheduler.delay.newest_s,
+            loop.lost_reads,
             guard.rejected_commands,
         )
 

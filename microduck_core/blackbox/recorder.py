@@ -89,14 +89,14 @@ class Recorder:
         imu = sample.imu
         self.box.ticks.append(
             (
-                *(
-                    sample.stamp_ns,
-                    sample.positions_rad,
-                    sample.velocities_rad_s,
-                    sample.efforts_nm,
-                ),
-                *((imu.orientation, imu.gyro_rad_s) if imu else (_NO_IMU, _NO_IMU)),
-                *(self._stage_ms, *more),
+                sample.stamp_ns,
+                sample.positions_rad,
+                sample.velocities_rad_s,
+                sample.efforts_nm,
+                imu.orientation if imu else _NO_IMU,
+                imu.gyro_rad_s if imu else _NO_IMU,
+                self._stage_ms,
+                *more,
             )
         )
         self._stage_ms = [0.0] * len(self._stage_ms)

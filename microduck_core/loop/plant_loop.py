@@ -138,9 +138,8 @@ class PlantLoop:
 
     def _note_missed(self, ticks: int) -> None:
         self._missed_ticks += ticks
-        if not self.world_pauses:
-            self._were_late.append(ticks > 0)
-            self.scheduler.delay.is_overrun = self._were_late.count(True) >= _OVERRUN_IF
+        self._were_late.append(ticks > 0 and not self.world_pauses)
+        self.scheduler.delay.is_overrun = self._were_late.count(True) >= _OVERRUN_IF
 
     def _read(self, due_ns: int) -> Sample | None:
         sample = self.plant.read(due_ns)

@@ -99,7 +99,7 @@ class PlantInterface:
             STALLED: lambda: self._act("the watchdog", guard.note_stall),
         }
         self._stop_line = StopLine(node.context.get_domain_id(), node.get_namespace(), stops)
-        guard.on_write = self._streams.publish_targets
+        guard.on_write = self._streams.note_targets
         self._logged_fault = ""
         self._rejected_commands = 0
         self._recorder = plant_side.PlantRecorder(loop, duck, backend, runtime.log.warning)
@@ -260,6 +260,7 @@ class PlantInterface:
             for chore in self.chores:
                 chore()
         self._recorder.stage(plant_side.PUBLISHING)
+        self._streams.publish_targets()
         if sample is not None:
             if policy is not None:
                 self._streams.publish_sample(sample)
@@ -338,6 +339,7 @@ class PlantInterface:
             board_trouble=self._reporter.climate.trouble,
             ended_uncleanly=memory is not None and memory.ended_uncleanly,
         )
+        self._streams.publish_targets()  # at the end of a run, no chores follow
         self._status.publish(messages.status_to_message(status))
         self._reported, self._status_due_ns = self._headline(), self._now_ns() + _STATUS_EVERY_NS
         if status.fault and status.fault != self._logged_fault:

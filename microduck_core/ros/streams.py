@@ -14,6 +14,7 @@ from microduck_core.ros.tof_messages import points_message
 class Streams:
     def __init__(self, node: Node, noise: Noise, has_imu: bool, has_tof: bool) -> None:
         self._noise = noise
+        self._written: list[Targets] = []
         self._tof = has_tof and OnDemand(node, PointCloud2, topics.TOF_POINTS)
         self._imu = OnDemand(node, Imu, topics.IMU) if has_imu else None
         self._joint_states = OnDemand(node, JointState, topics.JOINT_STATES)
@@ -31,6 +32,11 @@ class Streams:
         if self._joint_states.listeners:
             self._joint_states.publish(cdr.sample_bytes(sample))
 
-    def publish_targets(self, targets: Targets) -> None:
+    def note_targets(self, targets: Targets) -> None:
+        """They go out with the tick's other messages, since the first of a burst costs the most."""
         if self._targets.listeners:
-            self._targets.publish(cdr.targets_bytes(targets))
+            self._written.append(targets)
+
+    def publish_targets(self) -> None:
+        while self._written:
+            self._targets.publish(cdr.targets_bytes(self._written.pop(0)))

@@ -18,6 +18,7 @@ from microduck_core.plant.types import NS_PER_S
 from microduck_drivers.bus.port_facts import is_pseudo_terminal, other_users_of
 
 _WRITE_WAIT_S = 0.005
+_CLOSED = -1  # every call refuses this descriptor, some with a ValueError
 
 
 class LinkError(MicroduckError):
@@ -67,8 +68,9 @@ class SerialLink:
         clock: Callable[[], int] = time.monotonic_ns,
         is_shared: bool = False,
     ) -> None:
-        self.port, self.baud, self._clock, self._is_shared = port, baud, clock, is_shared
+        self.port, self.baud, self.now_ns, self._is_shared = port, baud, clock, is_shared
         self._serial: serial.Serial | None = None
+        self._descriptor = _CLOSED
 
     def __enter__(self) -> "SerialLink":
         self.open()
@@ -91,9 +93,10 @@ class SerialLink:
             )
         except (OSError, ValueError, termios.error) as error:
             raise self._why_not(error) from error
+        self._descriptor = self._serial.fileno()
         # A pseudo-terminal would stay exclusive after a crash, for as long as its emulator runs.
         if not (self._is_shared or is_pseudo_terminal(self.port)):
-            fcntl.ioctl(self._serial.fileno(), termios.TIOCEXCL)
+            fcntl.ioctl(self._descriptor, termios.TIOCEXCL)
         with contextlib.suppress(ValueError):  # cuts a USB adapter's latency timer to 1 ms
             self._serial.set_low_latency_mode(True)
 
@@ -101,16 +104,18 @@ class SerialLink:
         if self._serial is not None:
             with contextlib.suppress(OSError):
                 self._serial.close()
-            self._serial = None
+            self._serial, self._descriptor = None, _CLOSED
 
     def set_baud(self, baud: int) -> None:
+        if self._serial is None:
+            raise self._gone()
         try:
-            self._open_port().baudrate = self.baud = baud
+            self._serial.baudrate = self.baud = baud
         except (OSError, ValueError, termios.error) as error:
             raise LinkError(f"{self.port} cannot run at {baud} baud. Choose another.") from error
 
     def send(self, data: bytes) -> None:
-        descriptor = self._open_port().fileno()
+        descriptor = self._descriptor
         try:
             while data:
                 try:
@@ -122,33 +127,25 @@ class SerialLink:
             raise self._gone() from error
 
     def receive(self, deadline_ns: int) -> bytes:
-        descriptor = self._open_port().fileno()
-        wait_s = max(deadline_ns - self._clock(), 0) / NS_PER_S
+        descriptor = self._descriptor
+        wait_s = max(deadline_ns - self.now_ns(), 0) / NS_PER_S
         try:
             if not select.select([descriptor], [], [], wait_s)[0]:
                 return b""
             if data := os.read(descriptor, 4096):
                 return data
-        except OSError as error:
+        except (OSError, ValueError) as error:
             raise self._gone() from error
         raise self._gone()  # readable, yet empty: it has hung up
 
     def discard_input(self) -> None:
         try:
-            termios.tcflush(self._open_port().fileno(), termios.TCIFLUSH)
-        except termios.error as error:
+            termios.tcflush(self._descriptor, termios.TCIFLUSH)
+        except (termios.error, ValueError) as error:
             raise self._gone() from error
-
-    def now_ns(self) -> int:
-        return self._clock()
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
-
-    def _open_port(self) -> serial.Serial:
-        if self._serial is None:
-            raise self._gone()
-        return self._serial
 
     def _gone(self) -> LinkError:
         self.close()

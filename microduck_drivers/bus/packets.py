@@ -1,13 +1,13 @@
 """What the tick needs from a protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Protocol
 
 BROADCAST_ID = 0xFE
 Answer = tuple[int, bytes]  # the status bits and the data
 
 
-class Packets(Protocol):
+class Packets(Hashable, Protocol):
     # Whether a device waits for the one before it, so that one silent device silences the rest.
     answers_in_chain: bool
 

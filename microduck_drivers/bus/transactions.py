@@ -1,5 +1,6 @@
 """Group reads and writes on a servo bus, each bounded in time."""
 
+import functools
 from collections.abc import Mapping, Sequence
 
 from microduck_core.plant.types import NS_PER_S
@@ -10,6 +11,13 @@ from microduck_drivers.bus.register import Register
 
 _QUIET_NS = 2_000_000  # longer than the gaps that USB leaves in a burst
 _FAST_READ_TRIES = 3
+
+
+@functools.lru_cache(maxsize=32)  # the reads repeat
+def _request(packets: Packets, block: Register, ids: tuple[int, ...]) -> tuple[bytes, int]:
+    """Also the least number of bytes that answer it."""
+    request = packets.sync_read(block.address, block.size, ids)
+    return request, packets.reply_bytes(block.size, len(ids))
 
 
 class ServoBus:
@@ -99,8 +107,7 @@ class ServoBus:
     def _exchange(
         self, packets: Packets, block: Register, ids: Sequence[int], deadline_ns: int
     ) -> dict[int, Answer]:
-        link, request = self.link, packets.sync_read(block.address, block.size, ids)
-        expected = packets.reply_bytes(block.size, len(ids))
+        link, (request, expected) = self.link, _request(packets, block, tuple(ids))
         link.discard_input()
         link.send(request)
         # One sleep, in place of waking for every few bytes.

@@ -26,6 +26,14 @@ class Rejections:
     attitude_jumps: int = 0
 
 
+def _turned(
+    orientation: list[float], first_rad_s: list[float], last_rad_s: list[float], gap_s: float
+) -> tuple[float, ...]:
+    (a, b, c), (x, y, z), half_s = first_rad_s, last_rad_s, gap_s / 2
+    turn = rotations.turn_by((a + x) * half_s, (b + y) * half_s, (c + z) * half_s)
+    return rotations.product(orientation, turn)
+
+
 class ImuFilter:
     """A sound reading passes unchanged, so the filter adds no delay."""
 
@@ -64,11 +72,10 @@ class ImuFilter:
             return ImuSample(stamp_ns, last.orientation, last.gyro_rad_s)
         self._reading, self._changed_ns = reading, stamp_ns
         x, y, z = map(operator.sub, reading.gyro_rad_s, self._bias_rad_s)
-        sample = self._checked(
-            stamp_ns,
-            rotations.product([part / length for part in reading.quaternion], self._unmount),
-            [a * x + b * y + c * z for a, b, c in self._to_trunk],
-        )
+        gyro = [a * x + b * y + c * z for a, b, c in self._to_trunk]
+        w, x, y, z = reading.quaternion
+        unit = w / length, x / length, y / length, z / length
+        sample = self._checked(stamp_ns, rotations.product(unit, self._unmount), gyro)
         if sample is None:
             return self._refuse("the IMU's gyro sends spikes")
         self._sample = sample
@@ -91,16 +98,12 @@ class ImuFilter:
             self._agreed_ns = stamp_ns
             return ImuSample(stamp_ns, np.array(orientation), np.array(gyro))
         last_orientation, last_gyro = last.orientation.tolist(), last.gyro_rad_s.tolist()
-
-        def turned_if_it_ends_at(end_gyro: list[float]) -> tuple[float, ...]:
-            turns_rad = [(a + b) / 2 * gap_s for a, b in zip(last_gyro, end_gyro, strict=True)]
-            return rotations.product(last_orientation, rotations.turn_by(*turns_rad))
-
-        expected = turned_if_it_ends_at(gyro)
+        expected = _turned(last_orientation, last_gyro, gyro, gap_s)
         jump_deg = rotations.angle_between_deg(expected, orientation)
         if math.dist(gyro, last_gyro) > _SPIKE_RAD_S:
             repeated = spike_rad_s is not None and math.dist(gyro, spike_rad_s) <= _SPIKE_RAD_S
-            steady_deg = rotations.angle_between_deg(turned_if_it_ends_at(last_gyro), orientation)
+            steady = _turned(last_orientation, last_gyro, last_gyro, gap_s)
+            steady_deg = rotations.angle_between_deg(steady, orientation)
             if steady_deg < jump_deg and not repeated:
                 self.rejections.gyro_spikes += 1
                 self._spike_rad_s = gyro

@@ -36,6 +36,5 @@ def lsm6_reading(gyro: bytes, halves: bytes) -> ChipReading:
         return NOT_FUSING
     x, y, z = struct.unpack("<3e", halves)
     w = math.sqrt(max(0.0, 1 - x * x - y * y - z * z))
-    return ChipReading(
-        (w, x, y, z), tuple(count * _LSM6_GYRO_RAD_S for count in struct.unpack("<3h", gyro))
-    )
+    (roll, pitch, yaw), step = struct.unpack("<3h", gyro), _LSM6_GYRO_RAD_S
+    return ChipReading((w, x, y, z), (roll * step, pitch * step, yaw * step))

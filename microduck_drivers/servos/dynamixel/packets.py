@@ -1,6 +1,5 @@
 """Dynamixel Protocol 2.0, for the tick."""
 
-import functools
 import struct
 from collections.abc import Mapping, Sequence
 
@@ -33,7 +32,6 @@ def crc(data: bytes, value: int = 0) -> int:
     return high << 8 | low
 
 
-@functools.lru_cache(maxsize=32)  # the reads repeat
 def _packet(device_id: int, instruction: int, parameters: bytes = b"") -> bytes:
     body = (bytes([instruction]) + parameters).replace(_BARE, _STUFFED)
     packet = _HEADER + struct.pack("<BH", device_id, len(body) + 2) + body
@@ -54,9 +52,7 @@ class DynamixelPackets:
     def sync_write(self, address: int, rows: Mapping[int, bytes]) -> bytes:
         size = len(next(iter(rows.values())))
         data = b"".join([b"%c%b" % pair for pair in rows.items()])
-        return _packet.__wrapped__(
-            BROADCAST_ID, _SYNC_WRITE, struct.pack("<HH", address, size) + data
-        )
+        return _packet(BROADCAST_ID, _SYNC_WRITE, struct.pack("<HH", address, size) + data)
 
     def reboot(self, device_id: int) -> bytes:
         return _packet(device_id, _REBOOT)

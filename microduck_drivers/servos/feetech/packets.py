@@ -38,7 +38,7 @@ class FeetechPackets:
 
     def sync_write(self, address: int, rows: Mapping[int, bytes]) -> bytes:
         size = len(next(iter(rows.values())))
-        data = b"".join(bytes([device_id]) + row for device_id, row in rows.items())
+        data = b"".join([b"%c%b" % pair for pair in rows.items()])
         return _packet(BROADCAST_ID, _SYNC_WRITE, bytes([address, size]) + data)
 
     def reboot(self, device_id: int) -> bytes:

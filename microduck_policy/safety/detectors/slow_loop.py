@@ -34,6 +34,7 @@ class SlowLoopDetector(Detector):
         self.is_skipping = False
         self._stamp_ns = self._ticks = self._skipped = 0
         self._recent: deque[int] = deque(maxlen=_OF_THE_LAST)  # ticks from each sample to the next
+        self._were_late: deque[bool] = deque(maxlen=_OF_THE_LAST)
         self._before: tuple[int, int] | None = None  # the plant's lost reads and missed ticks
 
     def check(self, tick: Tick) -> Reason | None:
@@ -47,9 +48,10 @@ class SlowLoopDetector(Detector):
         # A predictor counts on every tick, so with one the duck may not last a whole window.
         predicts = tick.runner.needs_prediction
         self._recent.append(ticks)
+        self._were_late.append(ticks > 1)
         why = plant.board_trouble or "the computer is too slow or too busy"
         lost_reads = plant.lost_reads - self._before[0]
-        late = 0 if plant.bridge_s else sum(each > 1 for each in self._recent) - lost_reads
+        late = 0 if plant.bridge_s else self._were_late.count(True) - lost_reads
         self.is_skipping = late >= _SKIPPING_IF
         if ticks > 1 and late >= _LATE:
             self.warning = SlowLoop(round(RATE_HZ * len(self._recent) / sum(self._recent)), why)
