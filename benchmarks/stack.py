@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from unittest import mock
 
 import psutil
 from geometry_msgs.msg import Twist
@@ -117,11 +117,20 @@ def virtual_bus(robot: object, *words: object) -> Iterator[str]:
 
 
 @contextlib.contextmanager
+def own_home() -> Iterator[None]:
+    """Nodes that start meanwhile keep their files apart from the user's."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        mock.patch.dict(os.environ, MICRODUCK_HOME=home, XDG_RUNTIME_DIR=home),
+    ):
+        yield
+
+
+@contextlib.contextmanager
 def stack(network: bool = False) -> Iterator[Stack]:
     """In a namespace and a home of its own, so that no other duck or black box is touched."""
     namespace = f"benchmark_{os.getpid()}_{next(_runs)}"
-    with tempfile.TemporaryDirectory() as home, contextlib.ExitStack() as cleanup:
-        os.environ["MICRODUCK_HOME"] = os.environ["XDG_RUNTIME_DIR"] = str(Path(home))
+    with own_home(), contextlib.ExitStack() as cleanup:
         client = cleanup.enter_context(connect("benchmark", namespace, network))
         flags = ["--namespace", namespace]
         yield Stack(client, [*flags, "--network"] if network else flags, cleanup)

@@ -1,4 +1,4 @@
-"""The instructions of one tick, counted by valgrind. Unlike times, they do not move between runs.
+"""The instructions of one tick, counted by valgrind. Unlike times, they hardly move between runs.
 
 valgrind is too slow for a bus on wall time, so the driver and the policy node run on the recorded
 answers of a virtual robot. The kernel's work is not counted.
@@ -15,6 +15,7 @@ from pathlib import Path
 
 from geometry_msgs.msg import Twist
 
+from benchmarks.stack import own_home
 from microduck_bringup.client.duck import twist_message
 from microduck_core import topics
 from microduck_core.config.profile import load_profile
@@ -106,8 +107,8 @@ def instructions_a_tick(robot: str) -> tuple[float, float]:
     for each in ticks:
         link = _Recording(VirtualRobot(load_profile(robot)))
         link.tape = []
-        _walk(robot, link, each)
-        with tempfile.NamedTemporaryFile() as tape:
+        with own_home(), tempfile.NamedTemporaryFile() as tape:
+            _walk(robot, link, each)
             Path(tape.name).write_bytes(pickle.dumps(link.tape))
             ours.append(count(__spec__.name, robot, tape.name, each))
     echo = [count("benchmarks.budget.echo", "both", "instructions", each) for each in ticks]
