@@ -1,6 +1,6 @@
 """A long walk on the virtual bus, with recording, bus errors and the default limits.
 
-python -m benchmarks.soak [--minutes 30] [--one-core] [--flood] [--swap FILE]
+python -m benchmarks.soak [--minutes 30] [--one-core] [--flood] [--swap FILE] [--patient]
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 
 from benchmarks.stack import Stack, Up, stack
@@ -27,6 +28,7 @@ _SPEEDS_M_S = (0.2, 0.1, 0.0, -0.1, 0.15, 0.0)
 _STRETCH_S = 10
 _FAULTS = ("corrupt left_knee 0.005", "drop right_ankle 0.002", "short imu 0.002")
 _FULL_PACK = "extends: official\nsimulation: {supply_v: 8.0}"
+_PATIENT = "\nlimits: {lost_reads: 15, sample_silence_s: 0.5, command_silence_s: 0.5}"
 _FLOOD = """
 import sys, time, rclpy
 from geometry_msgs.msg import Twist, Vector3
@@ -58,6 +60,7 @@ def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
     )
     is_up = duck.walk(0, 3)
     loop[:-1], started_s, memories_mb = [], time.monotonic(), []
+    stolen_s = psutil.cpu_times().steal
     for vx_m_s in itertools.islice(
         itertools.cycle(_SPEEDS_M_S), round(given.minutes * 60 / _STRETCH_S)
     ):
@@ -72,6 +75,8 @@ def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
     )
     print(f"{ticks / RATE_HZ / 60:.1f} minutes, ending in {duck.state}")
     print(f"{missed} ticks missed ({missed / ticks:.3%}), {lost} reads lost ({lost / ticks:.3%})")
+    # On a virtual machine, this explains reads that the emulator had no time to answer.
+    print(f"CPU time that a hypervisor withheld: {psutil.cpu_times().steal - stolen_s:.0f} s")
     print(f"slowest second: {min(float(each['rate_hz']) for each in loop):.1f} Hz")
     print(f"the loop reported: {sorted({each['message'] for each in loop})}")
     for label, index in (
@@ -90,7 +95,7 @@ def soak(given: argparse.Namespace) -> int:
         core = str(min(os.sched_getaffinity(0)))
         confined = ["taskset", "--cpu-list", core] if given.one_core else []
         duck.client.runtime.node.destroy_subscription(duck.truth_subscription)
-        (robot := home_folder() / "full.yaml").write_text(_FULL_PACK)
+        (robot := home_folder() / "full.yaml").write_text(_FULL_PACK + _PATIENT * given.patient)
         up = duck.up(
             "--robot", str(robot), "--backend", "virtual", "--record", str(bag), inside=confined
         )
@@ -125,5 +130,6 @@ if __name__ == "__main__":
     parser.add_argument("--one-core", action="store_true", help="which a busy process shares")
     parser.add_argument("--flood", action="store_true", help="cmd_vel at 2 kHz")
     parser.add_argument("--swap", metavar="FILE", help="swap to this gait every ten seconds")
+    parser.add_argument("--patient", action="store_true", help="limits for a machine that stalls")
     arguments = parser.parse_args()
     sys.exit(exit_status_of(lambda: soak(arguments), "soak"))
