@@ -24,6 +24,7 @@ from microduck_core.ros import qos
 _CGROUPS = Path("/sys/fs/cgroup")
 # The least that Linux allows. The shorter the turns, the more they are like a slow clock.
 _QUOTA_US = 1000
+_TOPPLING_S = 1.5  # a duck that has lost its torque may yet fall over
 
 
 @contextlib.contextmanager
@@ -56,8 +57,7 @@ def walk(percent: float, seconds: float, flags: Sequence[str]) -> str:
 
     def note_tilt(truth: Odometry) -> None:
         turn = truth.pose.pose.orientation
-        if duck.state.startswith("running"):
-            tilts_deg.append(tilt_deg(np.array([turn.w, turn.x, turn.y, turn.z])))
+        tilts_deg.append(tilt_deg(np.array([turn.w, turn.x, turn.y, turn.z])))
 
     with stack() as duck:
         up = duck.up("--backend", "virtual", "--enable", *flags)
@@ -69,6 +69,7 @@ def walk(percent: float, seconds: float, flags: Sequence[str]) -> str:
         with throttled([up.process.pid, driver.pid, driver.children()[0].pid], percent):
             duck.walk(0.2, seconds)
             duck.client.wait_for(lambda: "stopping" not in duck.state, 10)
+            duck.client.wait_for(lambda: False, _TOPPLING_S)
         rate_hz = min((float(loop["rate_hz"]) for loop in loops), default=math.nan)
         return f"| {percent:g} % | {rate_hz:.0f} Hz | {max(tilts_deg):.0f} | {duck.state} |"
 

@@ -58,6 +58,7 @@ def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
     duck.client.runtime.node.create_subscription(
         DiagnosticArray, topics.DIAGNOSTICS, note, qos.RECENT
     )
+    duck.seconds_until(lambda: loop)
     is_up = duck.walk(0, 3)
     loop[:-1], started_s, memories_mb = [], time.monotonic(), []
     stolen_s = psutil.cpu_times().steal

@@ -41,6 +41,11 @@ class PlantLoop:
         return self.next_tick_ns if write_ns is None else min(write_ns, self.next_tick_ns)
 
     @property
+    def excused_ticks(self) -> int:
+        """Those with no sample that the supervisor must not blame on a slow computer."""
+        return self.lost_reads + self._missed_ticks * self.world_pauses
+
+    @property
     def status(self) -> PlantStatus:
         guard, temperatures_c = self.guard, np.fmax(self.plant.condition.temperatures_c, 0)
         hottest = int(temperatures_c.argmax())

@@ -326,7 +326,7 @@ class PlantInterface:
         guard = self._loop.guard
         held_to_ms = round((self._loop.scheduler.delay.held_to_s or 0) * 500) * 2
         torque = guard.torque_on, guard.torque_doubt, guard.is_commanded
-        return torque, guard.cause, guard.refusal, held_to_ms, self._loop.lost_reads
+        return torque, guard.cause, guard.refusal, held_to_ms, self._loop.excused_ticks
 
     def _publish_status(self) -> None:
         guard, memory = self._loop.guard, self._memory

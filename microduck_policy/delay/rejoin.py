@@ -10,7 +10,6 @@ from microduck_core.robot.joints import RATE_HZ, TICK_NS
 from microduck_core.robot.stride import KEPT_TICKS, stride_ticks
 
 LINK_SLACK_S = 0.2  # past the plant's bound, so that the plant is the first to give up
-_SLOW_IF, _OF_THE_LAST, _MOST_SKIPPED = 2, 8, 9  # samples that came after a skipped tick
 Reading = tuple[Sample, ImuSample]
 
 
@@ -34,18 +33,3 @@ class MissedSamples:
                 stand_ins.append(recent[-1])
         recent.append((sample, imu))
         return stand_ins
-
-
-class SkippedTicks:
-    """A slow board skips ticks. A gait that counted only the others would step in slow motion."""
-
-    def __init__(self) -> None:
-        self._stamp_ns: int | None = None
-        self._were_late: deque[bool] = deque(maxlen=_OF_THE_LAST)
-
-    def before(self, stamp_ns: int) -> int:
-        """How many ticks to make up for: those just skipped, if skipping has become usual."""
-        before_ns, self._stamp_ns = self._stamp_ns, stamp_ns
-        skipped = 0 if before_ns is None else round((stamp_ns - before_ns) / TICK_NS) - 1
-        self._were_late.append(0 < skipped <= _MOST_SKIPPED)
-        return skipped if self._were_late[-1] and sum(self._were_late) >= _SLOW_IF else 0

@@ -7,6 +7,7 @@ from microduck_core.plant.types import State
 from microduck_core.safety.reasons import Reason
 from microduck_policy.safety.detectors.balance import BalanceDetector
 from microduck_policy.safety.detectors.battery import BatteryDetector
+from microduck_policy.safety.detectors.crawl import CrawlDetector
 from microduck_policy.safety.detectors.delay import DelayDetector
 from microduck_policy.safety.detectors.detector import Detector, Tick
 from microduck_policy.safety.detectors.freeze import Freeze
@@ -31,6 +32,7 @@ CUTOFFS = (
     Cutoff(StallDetector, Event.FAULT),
     Cutoff(Freeze, Event.FAULT, only_while_running=True),
     Cutoff(UnheededDetector, Event.FAULT),
+    Cutoff(CrawlDetector, Event.CROUCH, only_while_running=True),
     Cutoff(HeatDetector, Event.STOP),
     Cutoff(BatteryDetector, Event.STOP),
     Cutoff(DelayDetector, Event.STOP, only_while_running=True),
@@ -47,7 +49,6 @@ class Cutoffs:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._rows = [(row, row.detector(profile)) for row in CUTOFFS]
-        self.slow_loop = next(each for _, each in self._rows if isinstance(each, SlowLoopDetector))
         self.restart_policy()
 
     @property

@@ -11,7 +11,7 @@ from microduck_policy.control.skill_runner import SkillRunner
 from microduck_policy.safety.detectors.detector import Tick
 from microduck_policy.safety.detectors.posture import is_lying, why_not_standing
 from microduck_policy.safety.squat import why_not_balanced
-from microduck_policy.safety.state_machine import Phase, StateMachine
+from microduck_policy.safety.state_machine import GETTING_DOWN, StateMachine
 
 _UNDER_WAY = (State.RAMPING, State.RUNNING, State.RECOVERING, State.HELD)
 STAND_IT_UP = "stand it up first (in simulation, call sim/reset)"
@@ -46,7 +46,7 @@ _ALWAYS: tuple[_Refusal, ...] = (
     ),
     lambda f: f.plant and f.plant.shutting_down and f.plant.refusal,
     lambda f: f.reason_to_stop,
-    lambda f: f.machine.phase is Phase.STOPPING and f.machine.stop_cause,
+    lambda f: f.machine.phase in GETTING_DOWN and f.machine.stop_cause,
 )
 _AT_A_START: tuple[_Refusal, ...] = (
     lambda f: f.disagreement,

@@ -21,8 +21,8 @@ from microduck_policy.control.controller import PolicyFailure
 from microduck_policy.control.excitation import Excitation
 from microduck_policy.control.skill_runner import SkillRunner
 from microduck_policy.control.skills import SIT
-from microduck_policy.delay.rejoin import LINK_SLACK_S, MissedSamples, SkippedTicks
-from microduck_policy.safety import reasons, squat
+from microduck_policy.delay.rejoin import LINK_SLACK_S, MissedSamples
+from microduck_policy.safety import crouch, reasons, squat
 from microduck_policy.safety.cutoffs import Cutoffs
 from microduck_policy.safety.detectors.delay import TooMuchDelay
 from microduck_policy.safety.detectors.detector import Tick
@@ -74,7 +74,6 @@ class Goals:
         )
         self.excitation, self.recovery = Excitation(), Recovery()
         self._missed, self._kept_work = MissedSamples(), _Work(machine.transitions)
-        self._skipped = SkippedTicks()
         self.brake: Brake | None = None
         self.ramp_s, self.starts_seated, self.tries = 0.0, False, 0
         self._machine, self._runner, self._cutoffs, self._can_sit = (
@@ -92,6 +91,7 @@ class Goals:
             Phase.RUNNING: self._run,
             Phase.SLOWING: self._come_to_a_stand,
             Phase.STOPPING: self._come_to_a_stand,
+            Phase.CROUCHING: self._crouch,
             Phase.HELD: self._hang,
             Phase.SINKING: self._land,
             Phase.FALLEN: self._go_limp,
@@ -107,6 +107,8 @@ class Goals:
         state = self._machine.state
         if state is State.RECOVERING:
             return ANY_TILT_DEG
+        if self._machine.phase is Phase.CROUCHING:
+            return crouch.TILT_DEG
         return self._runner.tilt_deg if state is State.RUNNING else 0.0
 
     @property
@@ -192,6 +194,12 @@ class Goals:
         machine.fire(Event.DONE, machine.cause if is_orderly else reasons.Disabled(), now.seconds)
         return None
 
+    def _crouch(self, now: Moment) -> Goal | None:
+        if (elapsed_s := self._elapsed_s(now)) < crouch.SECONDS:
+            return Goal(crouch.goals_rad(elapsed_s, now.tick.imu), crouch.STIFFNESS)
+        self._machine.fire(Event.DONE, self._machine.cause, now.seconds)
+        return None
+
     def _hang(self, now: Moment) -> Goal:
         positions_rad = self._towards_home(now, self._elapsed_s(now) / _EASE_HELD_S)
         self.excitation.add_to(positions_rad, now.tick.sample.stamp_ns)
@@ -258,15 +266,13 @@ class Goals:
             commands[HEAD] = 0  # the seat's balance without torque depends on the head
         if self.brake is not None and not self._runner.is_seated:
             self.brake.apply(commands, now.seconds)
-        missed, skipped = [], 0
+        missed = []
         if bridge_s := tick.plant.bridge_s:
             missed = self._missed.before(tick.sample, tick.imu, bridge_s + LINK_SLACK_S)
-        else:
-            skipped = self._skipped.before(tick.sample.stamp_ns)
         try:
             for reading in missed:
                 runner.step(*reading, commands)
-            targets_rad = runner.step(tick.sample, tick.imu, commands, skipped)
+            targets_rad = runner.step(tick.sample, tick.imu, commands, tick.pace.ticks_to_make_up)
         except PolicyFailure as failure:
             return reasons.PolicyFailed(str(failure))
         targets_rad[-1] = mouth_rad

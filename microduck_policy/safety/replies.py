@@ -2,7 +2,7 @@
 
 from microduck_core.plant.types import State
 from microduck_policy.safety.reasons import AboutToRise
-from microduck_policy.safety.state_machine import Phase, StateMachine
+from microduck_policy.safety.state_machine import GETTING_DOWN, Phase, StateMachine
 
 # Where a phase is only a step on the way, the reply says where that way leads.
 _OUTLOOKS = {
@@ -11,6 +11,7 @@ _OUTLOOKS = {
     Phase.SETTLING: "getting up, then running",
     Phase.SLOWING: "coming to a stand, then holding",
     Phase.STOPPING: "stopping: {stop_cause}; then relaxed",
+    Phase.CROUCHING: "stopping: {stop_cause}; then relaxed",
     Phase.SINKING: "stopping: {stop_cause}; then relaxed",
 }
 _STILL_ON_ITS_WAY = (State.RAMPING, State.RECOVERING, State.HELD)
@@ -25,7 +26,7 @@ def outlook(machine: StateMachine) -> str:
 def why_no_skill(machine: StateMachine) -> str:
     if machine.phase is Phase.STEADYING:
         return "the duck is still finding its balance; ask again in a second"
-    if machine.phase in (Phase.SLOWING, Phase.STOPPING, Phase.SINKING):
+    if machine.phase in (Phase.SLOWING, *GETTING_DOWN, Phase.SINKING):
         return f"the duck is {outlook(machine)}"
     if machine.state is State.FAULT:
         return f"a fault is latched ({machine.cause}); call reset first"

@@ -19,6 +19,7 @@ class Phase(StrEnum):
     RUNNING = auto()
     SLOWING = auto()  # coming to a stand, to hold
     STOPPING = auto()  # coming to a stand and sitting, in an orderly stop
+    CROUCHING = auto()  # an orderly stop without a policy, for a computer that is far too slow
     HELD = auto()
     SINKING = auto()  # soft until at rest, in an orderly stop
     FALLEN = auto()
@@ -34,6 +35,7 @@ class Event(Enum):
     ENABLE_UNPOWERED = auto()
     DISABLE = auto()
     STOP = auto()
+    CROUCH = auto()
     FALL = auto()
     RECOVER = auto()
     LIFT = auto()
@@ -66,6 +68,7 @@ STATE_OF = {
     Phase.RUNNING: State.RUNNING,
     Phase.SLOWING: State.RUNNING,
     Phase.STOPPING: State.RUNNING,
+    Phase.CROUCHING: State.RUNNING,
     Phase.HELD: State.HELD,
     Phase.SINKING: State.LIMP,
     Phase.FALLEN: State.LIMP,
@@ -81,7 +84,8 @@ _WALKING = (Phase.STEADYING, Phase.RUNNING)
 _STILL = (Phase.HOLDING, Phase.RAMPING, Phase.HELD)
 _GETTING_UP = (Phase.SETTLING, Phase.EASING, Phase.RISING)
 _UPRIGHT = (*_STILL, *_WALKING, Phase.SLOWING)
-_POWERED = (*_UPRIGHT, Phase.STOPPING, Phase.SINKING, Phase.FALLEN, *_GETTING_UP)
+GETTING_DOWN = (Phase.STOPPING, Phase.CROUCHING)
+_POWERED = (*_UPRIGHT, *GETTING_DOWN, Phase.SINKING, Phase.FALLEN, *_GETTING_UP)
 _ACTIVE = (Phase.POWERING, *_POWERED)
 
 TRANSITIONS = (
@@ -95,15 +99,16 @@ TRANSITIONS = (
     Transition(Event.STOP, (Phase.POWERING,), Phase.RELAXED, torque=False),
     Transition(Event.STOP, (*_WALKING, Phase.SLOWING), Phase.STOPPING),
     Transition(Event.STOP, (*_STILL, Phase.FALLEN, *_GETTING_UP), Phase.SINKING),
+    Transition(Event.CROUCH, (*_WALKING, Phase.SLOWING, Phase.STOPPING), Phase.CROUCHING),
     Transition(Event.FALL, _UPRIGHT, Phase.FALLEN),
-    Transition(Event.FALL, (Phase.STOPPING,), Phase.SINKING),
+    Transition(Event.FALL, GETTING_DOWN, Phase.SINKING),
     Transition(Event.RECOVER, (Phase.RAMPING, *_WALKING, Phase.RISING), Phase.SETTLING),
     Transition(Event.LIFT, _WALKING, Phase.HELD),
     Transition(Event.FAULT, _ACTIVE, Phase.LANDING),
     Transition(Event.BLIND, (*_ACTIVE, Phase.LANDING), Phase.FAULTED, torque=False),
     Transition(Event.DONE, (Phase.RAMPING, Phase.STEADYING), Phase.RUNNING),
     Transition(Event.DONE, (Phase.SLOWING,), Phase.HOLDING),
-    Transition(Event.DONE, (Phase.STOPPING,), Phase.SINKING),
+    Transition(Event.DONE, GETTING_DOWN, Phase.SINKING),
     Transition(Event.DONE, (Phase.SINKING,), Phase.RELAXED, torque=False),
     Transition(Event.DONE, (Phase.SETTLING,), Phase.EASING),
     Transition(Event.DONE, (Phase.EASING,), Phase.RISING),

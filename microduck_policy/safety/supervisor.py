@@ -33,17 +33,18 @@ from microduck_policy.delay.rejoin import LINK_SLACK_S
 from microduck_policy.loading.policy import Policy
 from microduck_policy.safety import reasons, replies
 from microduck_policy.safety.cutoffs import Cutoffs
-from microduck_policy.safety.detectors import slow_loop
 from microduck_policy.safety.detectors.detector import Tick
 from microduck_policy.safety.detectors.posture import flaw_in_reading
 from microduck_policy.safety.entry import STAND_IT_UP, Entry, EntryFacts, entry_for
 from microduck_policy.safety.goals import Goals, Moment
+from microduck_policy.safety.pace import Pace
 from microduck_policy.safety.recovery import AboutToGetUp
-from microduck_policy.safety.state_machine import Event, Phase, StateMachine
+from microduck_policy.safety.state_machine import GETTING_DOWN, Event, Phase, StateMachine
 from microduck_policy.safety.status import PolicyStatus
 from microduck_policy.safety.suitability import refusal_on_hardware
 
 _TORQUE_WAIT_S = 1.0
+_ORDERLY_STOP = (*GETTING_DOWN, Phase.SINKING)
 _SIMULATOR_PAUSE_S = 1.2  # a second, and the time to get going again
 # As arrays, which numpy takes more quickly than numbers.
 _LOWEST_RAD, _HIGHEST_RAD = np.full(len(JOINTS), -TRAVEL_RAD), np.full(len(JOINTS), TRAVEL_RAD)
@@ -73,7 +74,7 @@ class Supervisor:
         self._profile, self._limits = profile, profile.limits
         self._any_policy, self._recover = any_policy, recover
         self._most_stiffness = profile.servo.holding_stiffness
-        self._machine, self._cutoffs = StateMachine(), Cutoffs(profile)
+        self._machine, self._cutoffs, self._pace = StateMachine(), Cutoffs(profile), Pace()
         self._fire = self._machine.fire
         self._goals = Goals(self._machine, self.skill_runner, self._cutoffs, profile, self._can_sit)
         self.commands, self.excitation = self._goals.commands, self._goals.excitation
@@ -121,9 +122,7 @@ class Supervisor:
     @property
     def stopping_for(self) -> str:
         """Why an orderly stop is under way, if one is."""
-        return (
-            str(self._machine.stop_cause) if self.phase in (Phase.STOPPING, Phase.SINKING) else ""
-        )
+        return str(self._machine.stop_cause) if self.phase in _ORDERLY_STOP else ""
 
     @property
     def is_shutting_down(self) -> bool:
@@ -196,7 +195,7 @@ class Supervisor:
         cause = reasons.ComingToAStand() if self.state is State.RUNNING else reasons.Disabled()
         self._fire(Event.DISABLE, cause, now_s)
         # An orderly stop keeps the policy running until the duck sits, and cannot be called off.
-        return Reply(self.phase is not Phase.STOPPING, replies.outlook(self._machine))
+        return Reply(self.phase not in GETTING_DOWN, replies.outlook(self._machine))
 
     def rest(self, now_s: float) -> Reply:
         """An orderly stop, on request."""
@@ -241,7 +240,7 @@ class Supervisor:
         )
         now_s = self._sampled_s  # as near to now as a report can tell
         if before is None or status.epoch != before.epoch:
-            self._tick, self._stamp_ns = None, -1
+            self._tick, self._stamp_ns, self._pace = None, -1, Pace()
             self.brake.forget()
             self._goals.tracing.forget()
             self._goals.brake = self.brake if self._limits.avoids(status.has_tof) else None
@@ -290,14 +289,19 @@ class Supervisor:
         if sample.battery_v is not None:
             self.controller.note_battery(sample.battery_v)
         imu, plant = sample.imu, self._plant
-        if imu is None or plant is None or sample.stamp_ns == self._stamp_ns:
+        if plant is None or sample.stamp_ns == self._stamp_ns:
+            return None
+        self._pace.note(sample.stamp_ns, plant)
+        if imu is None:
             return None
         self._stamp_ns = sample.stamp_ns
         if flaw := flaw_in_reading(sample, imu):
             self._fire(Event.FAULT if self._tick else Event.BLIND, reasons.BadReading(flaw), now_s)
         else:
-            runner, tilt_deg = self.skill_runner, self._goals.tilt_deg
-            self._tick = Tick(sample, imu, plant, self.state, runner, tilt_deg, self._sent_rad)
+            runner, pace, tilt_deg = self.skill_runner, self._pace, self._goals.tilt_deg
+            self._tick = Tick(
+                sample, imu, plant, self.state, runner, pace, tilt_deg, self._sent_rad
+            )
             self._sampled_s, self.sound_stamp_ns, self._sent_rad = now_s, sample.stamp_ns, None
             self._apply_cutoffs(self._tick, now_s)
         self._goals.tracing.note_state()
@@ -355,6 +359,8 @@ class Supervisor:
     def _raise(self, event: Event, cause: Reason, tick: Tick, now_s: float) -> bool:
         if event is Event.STOP:
             return self._stop(cause, now_s)
+        if event is Event.CROUCH:
+            return self._fire(event, reasons.Stopping(cause), now_s)
         if event is not Event.FALL:
             return self._fire(event, cause, now_s)
         fell = reasons.Fell(self.state, cause)
@@ -402,9 +408,7 @@ class Supervisor:
 
     @property
     def _silence_s(self) -> float:
-        silence_s, plant = self._limits.sample_silence_s, self._plant
-        if self._cutoffs.slow_loop.is_skipping:
-            silence_s *= slow_loop.PATIENCE
+        silence_s, plant = self._limits.sample_silence_s * self._pace.patience, self._plant
         if plant is not None and plant.world_pauses:
             silence_s = max(silence_s, _SIMULATOR_PAUSE_S)
         if plant is not None and plant.bridge_s:

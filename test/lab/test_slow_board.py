@@ -1,16 +1,14 @@
-"""A board that skips ticks: the duck walks on, or sits down in good order."""
+"""A board that skips ticks: the duck walks on, sits down or crouches."""
 
 import pytest
 
+from benchmarks.crouch import slow_down, walking_duck
 from microduck_core.plant.types import State
 from microduck_core.robot.rotations import tilt_deg
-from microduck_lab.carrier import answer
-from microduck_lab.evaluate.bus_lockstep import BusLockstepDuck
 from microduck_lab.lockstep import LockstepDuck
 from microduck_policy.control.skills import load_skills
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
-from microduck_policy.safety.supervisor import Supervisor
 from support.rig import FAMILIES, profile_of
 
 
@@ -68,27 +66,40 @@ def test_at_half_the_rate_it_stops_within_half_a_second_and_sits_down(robot, see
 
 
 @pytest.mark.parametrize("robot", FAMILIES)
-@pytest.mark.parametrize("seed", range(2))
-def test_when_a_turn_takes_over_two_ticks_commands_go_out_at_once_and_it_sits_down(robot, seed):
-    """The real driver on the virtual bus, with time passing while the computer works."""
-    gait, profile = load_policy("starter"), profile_of(robot)
-    compensation = compensation_for(gait, profile, None, None, pytest.fail)
-    supervisor = Supervisor(gait, profile, compensation, skills=load_skills("starter"))
-    duck = BusLockstepDuck(supervisor, profile, None, seed)
-    loop, link, delays_s = duck.loop, duck._link, []
-    assert supervisor.enable(duck.now_ns / 1e9, ramp_s=0.3).success
-    for _ in range(100 + 7 * seed):
-        supervisor.commands.set_twist((0.2, 0, 0), duck.now_ns / 1e9)
+@pytest.mark.parametrize(("rate_hz", "seed"), [(22, 0), (15, 3), (10, 4), (8, 2)])
+def test_far_below_the_rate_it_crouches_at_once(robot, rate_hz, seed):
+    ending = slow_down(walking_duck(profile_of(robot), seed), rate_hz, seconds=3)
+    assert (ending.how, ending.supervisor.state) == ("crouched", State.RELAXED)
+    assert "too slowly to sit down, so the duck crouches" in ending.supervisor.reason
+
+
+def test_without_the_crouch_it_would_fall():
+    duck = walking_duck(profile_of("official", limits={"slowest_hz": 0}), 0)
+    assert slow_down(duck, 10, seconds=3).how == "fell"
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_once_the_board_has_cooled_it_rises_from_the_crouch_and_walks(robot):
+    duck = walking_duck(profile_of(robot), 0)
+    supervisor = slow_down(duck, 15, seconds=3).supervisor
+    for _ in range(310):  # until the warning has passed
         duck.tick()
-    for _ in range(110):
-        sample = loop.run_due(duck.now_ns)
-        link.sleep(0.025)
-        answer(supervisor, loop, sample, duck.now_ns)
-        loop.write_due(duck.now_ns)
-        link.sleep(0.02)
-        duck._driver.housekeep()
-        delays_s += [loop.scheduler.delay.newest_s] * (supervisor.state is State.RUNNING)
-        assert not supervisor.cause.is_fall
-    assert max(delays_s[5:]) < 0.04
-    assert (supervisor.state, supervisor.skill_runner.is_seated) == (State.RELAXED, True)
-    assert tilt_deg(duck.plant.truth.orientation) < 20
+    assert supervisor.enable(duck.now_ns / 1e9).success
+    for _ in range(400):
+        duck.tick()
+    assert supervisor.explanation == "stride"
+    assert duck.plant.truth.position_m[2] > 0.1
+
+
+def test_a_driver_that_is_steadily_a_little_late_is_reported_at_its_true_rate():
+    ending = slow_down(walking_duck(profile_of("official"), 0), 36, seconds=6.5)
+    assert ending.how == "walked on"
+    assert "the loop runs at 36 Hz" in ending.supervisor.explanation
+
+
+def test_when_a_turn_takes_two_ticks_commands_go_out_at_once():
+    duck = walking_duck(profile_of("official"), 0)
+    for _ in range(6):
+        duck.turn(0.04)
+    assert duck.loop.scheduler.delay.held_to_s is None
+    assert duck.loop.scheduler.delay.newest_s < 0.04

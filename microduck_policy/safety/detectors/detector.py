@@ -7,6 +7,7 @@ from microduck_core.plant.types import ImuSample, PlantStatus, Sample, State
 from microduck_core.robot.joints import Array
 from microduck_core.safety.reasons import Reason
 from microduck_policy.control.skill_runner import SkillRunner
+from microduck_policy.safety.pace import Pace
 
 
 @dataclass(slots=True)
@@ -16,6 +17,7 @@ class Tick:
     plant: PlantStatus
     state: State
     runner: SkillRunner
+    pace: Pace
     tilt_deg: float  # that a move gives the trunk on purpose
     goals_rad: Array | None  # what was sent in answer to the sample before
     actions_rad: Array | None = None  # the policy's targets less its home pose, once it has run

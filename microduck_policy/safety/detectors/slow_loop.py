@@ -1,10 +1,10 @@
 """Noticing that the computer no longer keeps up with the tick."""
 
-from collections import deque
 from dataclasses import dataclass
 
 from microduck_core.config.profile import Profile
-from microduck_core.robot.joints import RATE_HZ, TICK_NS
+from microduck_core.plant.types import PlantStatus
+from microduck_core.robot.joints import RATE_HZ
 from microduck_core.safety.reasons import Reason
 from microduck_policy.safety.detectors.detector import Detector, Tick
 
@@ -12,11 +12,7 @@ _WINDOW_TICKS = 3 * RATE_HZ
 _SLOWEST_HZ, _WARN_BELOW_HZ = 30, 44
 _SURELY_SLOW_TICKS = 20  # with so many skipped, the window's rate earns the warning
 # Far below the rate, a gait falls within a second. So 6 late samples of the last 8 are enough.
-_LATE, _OF_THE_LAST = 6, 8
-_PAUSE_FROM_TICKS = 6  # one long pause is no slow loop, and has cutoffs of its own
-# A board that skips ticks stalls now and then too. A fault would drop a duck that can still sit
-# down, so a stall may then be this many times as long.
-_SKIPPING_IF, PATIENCE = 2, 2
+_LATE = 6
 
 
 @dataclass(frozen=True)
@@ -26,46 +22,47 @@ class SlowLoop(Reason):
     why: str
 
 
-class SlowLoopDetector(Detector):
-    """A lost read is the bus's fault, and a sample that is lost off-board is the link's."""
+def why_slow(plant: PlantStatus) -> str:
+    return plant.board_trouble or "the computer is too slow or too busy"
 
+
+class SlowLoopDetector(Detector):
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
-        self.is_skipping = False
         self._stamp_ns = self._ticks = self._skipped = 0
-        self._recent: deque[int] = deque(maxlen=_OF_THE_LAST)  # ticks from each sample to the next
-        self._were_late: deque[bool] = deque(maxlen=_OF_THE_LAST)
-        self._before: tuple[int, int] | None = None  # the plant's lost reads and missed ticks
+        self._before = 0, 0  # the plant's lost reads and missed ticks
 
     def check(self, tick: Tick) -> Reason | None:
-        plant, stamp_ns = tick.plant, tick.sample.stamp_ns
-        ticks, self._stamp_ns = round((stamp_ns - self._stamp_ns) / TICK_NS), stamp_ns
-        pause_from_ticks = _PAUSE_FROM_TICKS * (PATIENCE if self.is_skipping else 1)
-        if self._before is None or not 0 <= ticks < pause_from_ticks:
-            self._start_window(tick)
-            return None
-        self._ticks, self._skipped = self._ticks + ticks, self._skipped + max(ticks - 1, 0)
         # A predictor counts on every tick, so with one the duck may not last a whole window.
         predicts = tick.runner.needs_prediction
-        self._recent.append(ticks)
-        self._were_late.append(ticks > 1)
-        why = plant.board_trouble or "the computer is too slow or too busy"
-        lost_reads = plant.lost_reads - self._before[0]
-        late = 0 if plant.bridge_s else self._were_late.count(True) - lost_reads
-        self.is_skipping = late >= _SKIPPING_IF
-        if ticks > 1 and late >= _LATE:
-            self.warning = SlowLoop(round(RATE_HZ * len(self._recent) / sum(self._recent)), why)
+        if not tick.pace.ticks:
+            self._start_window(tick)
+            return None
+        if (slowest_hz := self._limits.slowest_hz) is None:
+            slowest_hz = _WARN_BELOW_HZ if predicts else _SLOWEST_HZ
+        if tick.sample.stamp_ns != self._stamp_ns:  # `enable` asks about the same sample again
+            self._stamp_ns = tick.sample.stamp_ns
+            self._count(tick, predicts, slowest_hz)
+        return self.warning if self._warned_hz < slowest_hz else None
+
+    @property
+    def _warned_hz(self) -> int:
+        return self.warning.rate_hz if isinstance(self.warning, SlowLoop) else RATE_HZ
+
+    def _count(self, tick: Tick, predicts: bool, slowest_hz: float) -> None:
+        plant, pace = tick.plant, tick.pace
+        self._ticks, self._skipped = self._ticks + pace.ticks, self._skipped + pace.ticks - 1
+        # Only once, since each new figure is a message that a slow board has to send.
+        if pace.late >= _LATE and pace.rate_hz < slowest_hz <= self._warned_hz:
+            self.warning = SlowLoop(pace.rate_hz, why_slow(plant))
             self._start_window(tick)
         elif self._ticks >= _WINDOW_TICKS or (predicts and self._skipped >= _SURELY_SLOW_TICKS):
-            slow, missed = self._skipped - lost_reads, self._before[1]
+            lost_reads, missed = self._before
+            slow = self._skipped - (plant.lost_reads - lost_reads)
             slow = min(slow, plant.missed_ticks - missed) if plant.bridge_s else slow
             rate_hz = round(RATE_HZ * (1 - slow / self._ticks))
-            self.warning = SlowLoop(rate_hz, why) if rate_hz < _WARN_BELOW_HZ else None
+            self.warning = SlowLoop(rate_hz, why_slow(plant)) if rate_hz < _WARN_BELOW_HZ else None
             self._start_window(tick)
-        slowest_hz, warning = self._limits.slowest_hz, self.warning
-        if slowest_hz is None:
-            slowest_hz = _WARN_BELOW_HZ if predicts else _SLOWEST_HZ
-        return warning if isinstance(warning, SlowLoop) and warning.rate_hz < slowest_hz else None
 
     def _start_window(self, tick: Tick) -> None:
         self._ticks = self._skipped = 0

@@ -6,7 +6,7 @@ import pytest
 from microduck_core.plant.types import State
 from microduck_core.robot.joints import TICK_NS
 from microduck_policy.delay.compensation import compensation_for
-from microduck_policy.delay.rejoin import MissedSamples, SkippedTicks
+from microduck_policy.delay.rejoin import MissedSamples
 from microduck_policy.loading.policy import load_policy
 from support import networks
 from support.rig import profile_of
@@ -100,11 +100,6 @@ def test_missed_samples_are_those_of_a_stride_earlier():
     assert missed.before(*sample(87), 0.5) == [], "past the bound it starts afresh"
 
 
-def test_skipped_ticks_are_made_up_for_once_skipping_is_usual():
-    skipped = SkippedTicks()
-    assert [skipped.before(tick * TICK_NS) for tick in (1, 3, 4, 7, 8, 20)] == [0, 0, 0, 2, 0, 0]
-
-
 def test_the_gait_keeps_time_on_a_board_that_skips_ticks(rig):
     run_at(rig, 8, 1)
     rig.tick()
@@ -128,14 +123,6 @@ def test_only_a_board_that_skips_ticks_may_stall_for_twice_as_long(
     run_at(rig, answered_of_ten, 1, counter)
     rig.supervisor.note_pause(stall_s, rig.now)
     assert rig.state is state
-
-
-def test_a_board_that_does_little_else_but_stall_stops_in_good_order(rig):
-    for ticks in (2, 2, 8, 8, 8, 8):
-        rig.ticks += ticks - 1
-        rig.supervisor.note_time(rig.now)
-        rig.tick()
-    assert "and not at 50" in rig.supervisor.stopping_for
 
 
 @pytest.mark.parametrize("excuse", [{}, {"bridge_s": 0.6}, {"lost_reads": 1}])
