@@ -84,7 +84,7 @@ class BusPlant:
             self._outside_turn = [device_id for device_id, count in pairs if not 0 <= count < turn]
         self._watch_duties(state.duties, readings.positions_rad)
         imu = self._imu(blocks, stamp_ns)
-        sample = Sample(stamp_ns, *readings[1:], imu, self._battery_v(), self.take_tof())
+        sample = Sample(stamp_ns, *readings, imu, self._battery_v(), self.take_tof())
         self.condition.refusal = self._refusal()
         return sample
 

@@ -16,7 +16,6 @@ FULL_PACK_V = 8.4
 
 
 class JointReadings(NamedTuple):
-    counts: list[int]
     positions_rad: Array
     velocities_rad_s: Array
     efforts_nm: Array
@@ -50,7 +49,7 @@ class Units:
         currents = self._motor_currents(state) if self._is_supply_side else state.currents
         steps = map(operator.sub, counts, self._zeros)
         values, size = np.array([*steps, *speeds, *currents], float) * self._scales, len(counts)
-        return JointReadings(counts, values[:size], values[size:-size], values[-size:])
+        return JointReadings(values[:size], values[size:-size], values[-size:])
 
     def _motor_currents(self, state: RawState) -> list[float]:
         """The supply's current over the duty, but no more than that duty and speed can drive.
