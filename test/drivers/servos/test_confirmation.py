@@ -46,6 +46,21 @@ def test_a_pause_of_the_bus_does_not_fail_the_switch_to_torque(robot, monkeypatc
 
 
 @both
+@pytest.mark.parametrize("from_ms", range(0, 24, 3))
+def test_no_step_of_the_power_up_minds_a_pause_in_the_replies(robot, from_ms, monkeypatch):
+    rig = ready(robot)
+    receive, from_ns = rig.link.receive, rig.now_ns + from_ms * 1_000_000
+
+    def receive_unless_paused(deadline_ns):
+        while (data := receive(deadline_ns)) and 0 <= rig.now_ns - from_ns < 60_000_000:
+            pass
+        return data
+
+    monkeypatch.setattr(rig.link, "receive", receive_unless_paused)
+    assert rig.guard.power(rig.now_ns).message == "torque is on, holding the measured pose"
+
+
+@both
 def test_a_servo_that_answers_but_stays_on_is_named(robot, monkeypatch):
     rig = powered(robot)
     deafen_to_writes(rig.servo("left_ankle"), monkeypatch)
