@@ -22,8 +22,8 @@ from microduck_core.errors import MicroduckError, exit_status_of
 
 def walk(laptop: list[str], compensation: str, arguments: argparse.Namespace) -> dict[str, Any]:
     with stack(network=True) as duck:
-        robot = ("--robot", arguments.robot)
-        duck.up("--side", "plant", "--backend", "virtual", *robot)
+        robot = ("--robot", arguments.robot, *["--lockstep"] * arguments.lockstep)
+        duck.up("--side", "plant", "--backend", "sim" if arguments.lockstep else "virtual", *robot)
         duck.seconds_until(lambda: duck.client.plant)
         second = duck.up("--side", "plant", *robot, inside=laptop)
         duck.seconds_until(lambda: second.said("already running") or second.said("simulating"))
@@ -35,7 +35,9 @@ def walk(laptop: list[str], compensation: str, arguments: argparse.Namespace) ->
         duck.up("--side", "policy", "--enable", *policy, *robot, inside=laptop)
         duck.seconds_until(lambda: duck.state.startswith("running"))
         plant, start_m, started_s = duck.client.plant, duck.position_m, time.monotonic()
-        walked = duck.walk(0.2, arguments.seconds)
+        walked = duck.walk(
+            0.2, arguments.seconds, lambda: math.dist(start_m, duck.position_m) > arguments.metres
+        )
         plant = duck.client.plant if walked else plant  # a fault clears the figures
         figures = plant.delay if plant else None
         return {
@@ -83,6 +85,8 @@ if __name__ == "__main__":
     parser.add_argument("--policy", default=RobotArguments.policy)
     parser.add_argument("--doctor", action="store_true", help="let it measure the link first")
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--metres", type=float, default=math.inf, help="stop this far away")
+    parser.add_argument("--lockstep", action="store_true", help="with the profile's own delay")
     parser.add_argument("--robot", default="official")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     sys.exit(exit_status_of(lambda: measure(parser.parse_args()), "offboard"))

@@ -90,11 +90,14 @@ class Stack:
                 raise MicroduckError(f"waited in vain, in the state '{self.state}':\n{log}")
         return time.monotonic() - started_s
 
-    def walk(self, vx_m_s: float | None, seconds: float) -> bool:
+    def walk(
+        self, vx_m_s: float | None, seconds: float, is_there: Callable[[], bool] = bool
+    ) -> bool:
         """From when the policy runs. Says whether it still does."""
         self.seconds_until(lambda: self.state.startswith(("running", "limp", "fault")))
         self.vx_m_s = vx_m_s
-        return not self.client.wait_for(lambda: not self.state.startswith("running"), seconds)
+        self.client.wait_for(lambda: is_there() or not self.state.startswith("running"), seconds)
+        return self.state.startswith("running")
 
     def _on_truth(self, message: Odometry) -> None:
         self.position_m = (message.pose.pose.position.x, message.pose.pose.position.y)

@@ -27,6 +27,7 @@ PATIENT_LIMITS = {
     "limits.imu_age_s": 0.2,
     "limits.lost_reads": 250,
     "limits.slowest_hz": 0,
+    "simulation.waits_for_goals": True,
 }
 _GRACE_S = 20
 _LOG_TAIL_CHARACTERS = 2000

@@ -67,6 +67,7 @@ class Simulation(Section, frozen=True):
     sill_angle_deg: Annotated[float, Meta(ge=-60, le=60)] = 0.0  # 0 is met head-on
     rough_mm: Annotated[float, Meta(ge=0, le=50)] = 0.0  # how far the floor rises and dips
     rough_seed: Annotated[int, Meta(ge=0)] = 0
+    waits_for_goals: bool = False  # the virtual bus's world stands still while they are late
 
 
 def located_world(world: str, folder: Path) -> str:

@@ -53,7 +53,7 @@ class VirtualDevice:
     def __init__(self) -> None:
         self.memory = bytearray(256)
         self.faults = ReplyFaults()
-        self.asleep_until_ns = 0
+        self.asleep_until_ns = self.sync_writes = 0
 
     @property
     def id(self) -> int:
@@ -104,6 +104,7 @@ def write_rows(devices: Sequence[VirtualDevice], address: int, size: int, rows: 
         for device in devices:
             if rows[at] in (device.id, device.second_id):
                 device.write(address, rows[at + 1 : at + 1 + size])
+                device.sync_writes += 1
 
 
 class VirtualServo(VirtualDevice):

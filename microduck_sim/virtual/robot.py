@@ -9,7 +9,7 @@ from microduck_core.bench.pendulum import Pendulum
 from microduck_core.config.profile import Profile
 from microduck_core.errors import InputError
 from microduck_core.plant.types import NS_PER_S, Sample, TofFrame
-from microduck_core.robot.joints import POLICY_JOINTS, Array
+from microduck_core.robot.joints import POLICY_JOINTS, TICK_NS, Array
 from microduck_sim.pendulum_plant import PendulumPlant
 from microduck_sim.plant import SimPlant
 from microduck_sim.servo.bam_file import load_actuator
@@ -23,6 +23,7 @@ from microduck_sim.virtual.wire import Wire
 
 _COUNT_RAD = math.tau / 4096
 _RESENSE_NS = 1_000_000
+_GOALS_LATE_NS, _LONGEST_WAIT_NS = TICK_NS * 5 // 4, NS_PER_S
 
 
 class VirtualRobot:
@@ -74,7 +75,7 @@ class VirtualRobot:
         self._actuator = load_actuator(profile.simulation.actuator)
         self._max_duties = [servo.max_duty for servo in self.servos]
         self._drives = [servo.drive for servo in self.servos]
-        self._sensed_ns = -_RESENSE_NS
+        self._sensed_ns, self._sync_writes, self._written_ns = -_RESENSE_NS, 0, 0
         self._tof_frame: TofFrame | None = None
 
     def advance(self, now_ns: int) -> None:
@@ -85,7 +86,7 @@ class VirtualRobot:
         self._sensed_ns, plant = now_ns, self.plant
         if self.sag is not None and now_ns >= self.sag[1]:
             plant.power.resting_v, self.sag = self.sag[0], None
-        if self.is_held:
+        if self.is_held or self._waits_for_goals:
             self._start_clock(now_ns)
         self.hand.steady()
         sample = plant.read(now_ns)
@@ -117,6 +118,8 @@ class VirtualRobot:
         """The host has sent these bytes. `wire.deliver` gives the answers once they are due."""
         self.advance(now_ns)
         self.wire.transmit(data, baud, now_ns)
+        if (writes := sum(servo.sync_writes for servo in self.servos)) != self._sync_writes:
+            self._sync_writes, self._written_ns = writes, now_ns
         self.drive_motors(now_ns + len(data) * 10_000_000_000 // max(baud, 1))
 
     def take_tof(self) -> TofFrame | None:
@@ -151,6 +154,15 @@ class VirtualRobot:
     def _is_stiff(self) -> bool:
         soft_gain = self.profile.servo.soft_gain
         return any(driven and gain > soft_gain for driven, gain, _ in self._drives)
+
+    @property
+    def _waits_for_goals(self) -> bool:
+        """So that a test machine which stalls the driver does not fell the duck."""
+        return (
+            self.profile.simulation.waits_for_goals
+            and _GOALS_LATE_NS < self.now_ns - self._written_ns < _LONGEST_WAIT_NS
+            and self._is_stiff
+        )
 
     def _start_clock(self, now_ns: int) -> None:
         self._clock_ns = now_ns

@@ -41,8 +41,10 @@ def virtual_bus(tmp_path):
     with contextlib.ExitStack() as stack:
 
         def start(robot, *faults, flags=()):
-            link = tmp_path / "the bus"
-            command = [*MICRODUCK, "virtual-bus", "--robot", robot, "--link", link, *flags]
+            link, settings = tmp_path / "the bus", {"simulation.waits_for_goals": not flags}
+            (folder := tmp_path / "emulated").mkdir(exist_ok=True)
+            profile = testing.write_profile(folder, robot, settings)
+            command = [*MICRODUCK, "virtual-bus", "--robot", profile, "--link", link, *flags]
             command += [f"--fault={fault}" for fault in faults]
             process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
             stack.callback(process.terminate)

@@ -18,7 +18,10 @@ def test_a_killed_recorder_leaves_a_walk_that_tells_two_fits_apart(up, probe, tm
     (fit := tmp_path / "worn.json").write_text(json.dumps(worn))
     bag, samples = tmp_path / "the bag", probe.listen(JointState, "joint_states")
     process = up(
-        "--enable", "--record", bag, limits=f"simulation: {{actuator: worn.json}}\n{PATIENT_LIMITS}"
+        "--enable",
+        "--record",
+        bag,
+        limits=PATIENT_LIMITS.replace("waits_for_goals: true", "actuator: worn.json"),
     )
     probe.wait_for(lambda: "recording to" in process.log.read_text(), "the recorder")
     probe.drive(0.2)

@@ -1,9 +1,9 @@
 """The installed testing module's duck, with what only our own tests need."""
 
 import itertools
-import json
 import statistics
 
+import yaml
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState
@@ -12,9 +12,7 @@ from microduck_bringup import testing
 from microduck_core.config.layers import nested
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-PATIENT_LIMITS = f"limits: {json.dumps(nested(testing.PATIENT_LIMITS)['limits'])}\n".replace(
-    '"', ""
-)
+PATIENT_LIMITS = yaml.safe_dump(nested(testing.PATIENT_LIMITS), default_flow_style=None, width=999)
 
 
 def stamp_s(message):

@@ -14,7 +14,7 @@ from support.probe import PATIENT_LIMITS
 from support.registers import torques
 
 # It lands for as long as it is allowed to, so that a busy test does not miss the landing.
-SLOW_LANDING = PATIENT_LIMITS.replace("{", "{rest_confirm_s: 60, rest_timeout_s: 60, ")
+SLOW_LANDING = PATIENT_LIMITS.replace("{", "{rest_confirm_s: 60, rest_timeout_s: 60, ", 1)
 
 
 @pytest.fixture

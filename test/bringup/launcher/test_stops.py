@@ -11,9 +11,10 @@ import pytest
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32MultiArray, Float64MultiArray
 
+from microduck_bringup import testing
 from support.command import microduck_json, nodes_of
 from support.paths import PROJECT
-from support.probe import LATCHED, PATIENT_LIMITS, Probe
+from support.probe import LATCHED, Probe
 
 
 def can_make_hosts():
@@ -95,8 +96,10 @@ def test_a_long_delay_is_measured_held_steady_and_compensated_over_ros(up):
 
 @pytest.mark.skipif(not can_make_hosts(), reason="needs unshare, nsenter, ip and /dev/net/tun")
 def test_a_policy_on_another_host_walks_only_with_compensation(tmp_path):
-    (profile := tmp_path / "patient.yaml").write_text(f"extends: official\n{PATIENT_LIMITS}")
-    command = [sys.executable, "-m", "benchmarks.offboard", "--seconds", "8", "--robot", profile]
+    """The delay is simulated, since on wall time a stall of the test machine would add to it."""
+    settings = testing.PATIENT_LIMITS | {"simulation.delay_s": 0.11}
+    command = [sys.executable, "-m", "benchmarks.offboard", "--lockstep", "--metres", "0.6"]
+    command += ["--delay-ms", "8", "--robot", testing.write_profile(tmp_path, settings=settings)]
     done = subprocess.run(command, cwd=PROJECT, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     off, on = (json.loads(line) for line in done.stdout.splitlines() if line.startswith("{"))

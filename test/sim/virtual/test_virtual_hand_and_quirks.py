@@ -69,3 +69,16 @@ def test_the_factory_robot_is_the_official_one_with_its_imu_level():
     rig.run(1)
     assert np.abs(rig.sample.imu.orientation @ rig.world.truth.orientation) > 0.999
     assert rig.supervisor.state == "running"
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_a_world_that_waits_for_goals_stands_still_for_a_second_of_a_stalled_driver(waits):
+    profile = profile_of("hd1910", simulation={"waits_for_goals": waits})
+    rig = BusRig(profile).walk()
+    rig.run(1)
+    data = rig.world.physics.data
+    before_s = data.time
+    rig.link.sleep(0.5)
+    assert data.time - before_s == pytest.approx(0.0 if waits else 0.5, abs=0.03)
+    rig.link.sleep(1.0)
+    assert data.time - before_s == pytest.approx(0.5 if waits else 1.5, abs=0.06)
