@@ -16,8 +16,9 @@ SAFETY_TESTS := test/core test/policy/safety test/policy/control test/policy/obs
 # These mind a busy machine most. They run in turn with the browser, which would make it one.
 WALK_TESTS := $(addprefix test/bringup/,dashboard test_pauses.py launcher/test_stops.py \
 	launcher/test_shutdown.py client/test_link.py test_virtual_stack.py test_scenarios_on_nodes.py)
+SIDE_BY_SIDE := --jobs=4 --keep-going --output-sync=target --no-print-directory
 
-.PHONY: mutate run setup lint test test-board test-nodes test-walks test-logic
+.PHONY: mutate run setup lint test test-board test-nodes test-walks test-logic test-lab
 
 run: $(READY)
 	exec $(BIN)/microduck up --enable --stroll --dashboard $(ARGS)
@@ -31,8 +32,9 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 test: export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
-test: lint $(TORCH)
-	$(MAKE) --jobs=3 --keep-going --output-sync=target --no-print-directory test-walks test-nodes test-logic
+test: $(READY)
+	$(MAKE) $(SIDE_BY_SIDE) lint $(TORCH)
+	$(MAKE) $(SIDE_BY_SIDE) test-walks test-nodes test-logic test-lab
 
 test-walks:
 	$(BIN)/python -m pytest $(WALK_TESTS)
@@ -40,12 +42,15 @@ test-walks:
 test-nodes:
 	nice -n 5 $(BIN)/python -m pytest test/bringup $(addprefix --ignore=,$(WALK_TESTS))
 
-# It gives way to the nodes, which run on wall time beside it.
-test-logic: export OPENBLAS_NUM_THREADS := 1
+# These two give way to the nodes, which run on wall time beside them.
+test-logic test-lab: export OPENBLAS_NUM_THREADS := 1
 test-logic:
 	nice -n 19 $(BIN)/coverage run -m pytest $(SAFETY_TESTS)
 	$(BIN)/coverage report
-	nice -n 19 $(BIN)/python -m pytest $(addprefix --ignore=,$(SAFETY_TESTS) test/bringup)
+	nice -n 19 $(BIN)/python -m pytest $(addprefix --ignore=,$(SAFETY_TESTS) test/bringup test/lab)
+
+test-lab:
+	nice -n 19 $(BIN)/python -m pytest test/lab
 
 # Outside CI, and as root. It makes Debian 13 systems, and tries the installer and the unit in them.
 test-board: $(READY)

@@ -471,3 +471,13 @@ def test_a_due_command_is_written_without_a_read_even_if_a_tick_is_overdue(
     rig.loop.write_due(rig.now + late_ms * MS)
     waits = world_pauses and late_ms > 20
     assert (rig.loop.has_write_due(rig.now + 5 * MS), rig.loop.samples) == (waits, samples)
+
+
+@pytest.mark.parametrize(("world_pauses", "excused"), [(False, 0), (True, 3)])
+def test_missed_ticks_are_excused_only_where_the_world_waits_through_them(
+    profile, world_pauses, excused
+):
+    rig = Rig(profile)
+    rig.loop.world_pauses = world_pauses
+    rig.loop.run_due(rig.loop.next_tick_ns + 60 * MS)
+    assert rig.loop.excused_ticks == excused
