@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.duration import Duration
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -37,6 +38,7 @@ except ImportError:
 
 _MAX_DOMAIN_ID = 232
 _DISCOVERY_S = 1.5
+_LAST_REPORTS_S = 0.5
 # Only a living node delivers its latched message. A dead one lingers in the graph for a while.
 _SIGN_OF_LIFE = {"plant": (DiagnosticStatus, topics.PLANT_STATUS), "policy": (String, topics.STATE)}
 ValueT = TypeVar("ValueT", str, bool, int)
@@ -69,12 +71,22 @@ class Runtime:
         self.executor.add_node(node)
 
     def close(self) -> None:
+        self._await_last_reports()
         self.log.close()
         if self._host is None:
             self.executor.shutdown()
         else:
             self.executor.remove_node(self.node)
         self.node.destroy_node()
+
+    def _await_last_reports(self) -> None:
+        """A busy listener may hear of our end first, and would then drop "torque is off" unread."""
+        deadline_s = time.monotonic() + _LAST_REPORTS_S
+        for publisher in self.node.publishers:
+            if publisher.qos_profile.durability == qos.LATCHED.durability:
+                publisher.wait_for_all_acked(
+                    Duration(seconds=max(deadline_s - time.monotonic(), 0))
+                )
 
     def component(self, name: str, ros_arguments: Sequence[str]) -> "Runtime":
         """Another node in this process and thread. Its arguments win over the process's."""

@@ -1,7 +1,9 @@
 import os
+import signal
 import subprocess
 import sys
 
+import pytest
 from rclpy.logging import get_logger
 
 from microduck_core.ros.log import Log
@@ -37,3 +39,41 @@ with ros_runtime("reader", StopRequest()) as runtime:
 print(listens())
 """
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"True", b"False"]
+
+
+def test_a_node_ends_only_once_a_busy_listener_has_its_last_report():
+    script = """
+import sys
+from std_msgs.msg import String
+from microduck_core.ros import qos, runtime as module
+from microduck_core.system.stopping import StopRequest
+module._LAST_REPORTS_S = 60
+with module.ros_runtime(sys.argv[1], StopRequest()) as runtime:
+    if sys.argv[1] == "speaker":
+        publisher = runtime.node.create_publisher(String, "state", qos.LATCHED)
+        for line in sys.stdin:
+            publisher.publish(String(data=line.strip()))
+    else:
+        say = lambda message: print(message.data, flush=True)
+        runtime.node.create_subscription(String, "state", say, qos.LATCHED)
+        for _ in range(600):
+            runtime.spin_once(0.1)
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with (
+        subprocess.Popen([sys.executable, "-c", script, "speaker"], **pipes) as speaker,
+        subprocess.Popen([sys.executable, "-c", script, "listener"], **pipes) as listener,
+    ):
+        try:
+            speaker.stdin.write(b"on\n")
+            assert listener.stdout.readline() == b"on\n"
+            listener.send_signal(signal.SIGSTOP)
+            os.waitpid(listener.pid, os.WUNTRACED)
+            speaker.stdin.write(b"off\n")
+            speaker.stdin.close()
+            with pytest.raises(subprocess.TimeoutExpired):
+                speaker.wait(1)
+            listener.send_signal(signal.SIGCONT)
+            assert (listener.stdout.readline(), speaker.wait(60)) == (b"off\n", 0)
+        finally:
+            listener.kill()
