@@ -61,10 +61,11 @@ def walk(percent: float, seconds: float, flags: Sequence[str]) -> str:
 
     with stack() as duck:
         up = duck.up("--backend", "virtual", "--enable", *flags)
-        duck.walk(0.2, 2)
         node = duck.client.runtime.node
         node.create_subscription(DiagnosticArray, topics.DIAGNOSTICS, note_loop, qos.NEWEST)
         node.create_subscription(Odometry, topics.GROUND_TRUTH, note_tilt, qos.NEWEST)
+        duck.walk(0.2, 2)
+        loops.clear()
         driver = up.node("driver")
         with throttled([up.process.pid, driver.pid, driver.children()[0].pid], percent):
             duck.walk(0.2, seconds)

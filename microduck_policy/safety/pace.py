@@ -10,7 +10,7 @@ _SKIPPING_FROM = 2  # late samples
 _PAUSE_FROM_TICKS = 6  # one long pause is no slow loop, and has cutoffs of its own
 # A board that skips ticks stalls now and then too. A fault would drop a duck that can still get
 # down by itself, so a stall may then be this many times as long.
-_PATIENCE = 2
+PATIENCE = 2
 _CRAWL_SAMPLES, _CRAWL_TICKS = 3, 7
 _WANDER_NS = TICK_NS // 4  # of a driver's stamps
 
@@ -47,7 +47,7 @@ class Pace:
     @property
     def patience(self) -> int:
         """How many times as long as usual a stall may be."""
-        return _PATIENCE if self.late >= _SKIPPING_FROM else 1
+        return PATIENCE if self.late >= _SKIPPING_FROM else 1
 
     @property
     def ticks_to_make_up(self) -> int:

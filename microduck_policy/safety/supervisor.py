@@ -31,13 +31,13 @@ from microduck_policy.control.trajectory import Point
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.delay.rejoin import LINK_SLACK_S
 from microduck_policy.loading.policy import Policy
-from microduck_policy.safety import reasons, replies
+from microduck_policy.safety import crouch, reasons, replies
 from microduck_policy.safety.cutoffs import Cutoffs
 from microduck_policy.safety.detectors.detector import Tick
 from microduck_policy.safety.detectors.posture import flaw_in_reading
 from microduck_policy.safety.entry import STAND_IT_UP, Entry, EntryFacts, entry_for
 from microduck_policy.safety.goals import Goals, Moment
-from microduck_policy.safety.pace import Pace
+from microduck_policy.safety.pace import PATIENCE, Pace
 from microduck_policy.safety.recovery import AboutToGetUp
 from microduck_policy.safety.state_machine import GETTING_DOWN, Event, Phase, StateMachine
 from microduck_policy.safety.status import PolicyStatus
@@ -282,7 +282,11 @@ class Supervisor:
         if self._plant is not None and self._plant.world_pauses:
             self._machine.leave_out(pause_s)
         elif pause_s > self._silence_s:
-            self._fire(Event.FAULT, reasons.PolicyStalled(pause_s * 1000), now_s)
+            stalled = reasons.PolicyStalled(pause_s * 1000)
+            is_brief = pause_s <= PATIENCE * self._limits.sample_silence_s
+            may_crouch = is_brief and crouch.suits(self.skill_runner)
+            if not (may_crouch and self._fire(Event.CROUCH, reasons.Stopping(stalled), now_s)):
+                self._fire(Event.FAULT, stalled, now_s)
 
     def step(self, sample: Sample, now_s: float) -> Command | None:
         """Answer a sample. None means that there is nothing to write."""
@@ -408,7 +412,8 @@ class Supervisor:
 
     @property
     def _silence_s(self) -> float:
-        silence_s, plant = self._limits.sample_silence_s * self._pace.patience, self._plant
+        patience = PATIENCE if self.phase is Phase.CROUCHING else self._pace.patience
+        silence_s, plant = self._limits.sample_silence_s * patience, self._plant
         if plant is not None and plant.world_pauses:
             silence_s = max(silence_s, _SIMULATOR_PAUSE_S)
         if plant is not None and plant.bridge_s:

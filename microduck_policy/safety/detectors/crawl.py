@@ -1,8 +1,8 @@
 """Noticing a computer that is too slow even to stop the gait."""
 
 from microduck_core.safety.reasons import Reason
+from microduck_policy.safety import crouch
 from microduck_policy.safety.detectors.detector import Detector, Tick
-from microduck_policy.safety.detectors.posture import is_our_stance
 from microduck_policy.safety.detectors.slow_loop import SlowLoop, why_slow
 
 
@@ -16,8 +16,8 @@ class CrawlDetector(Detector):
     def check(self, tick: Tick) -> Reason | None:
         if not tick.pace.late or (rate_hz := tick.pace.crawl_hz) is None:
             return None
-        slowest_hz, runner = self._limits.slowest_hz, tick.runner
+        slowest_hz = self._limits.slowest_hz
         is_allowed = slowest_hz is not None and rate_hz >= slowest_hz
-        if is_allowed or runner.is_seated or not is_our_stance(runner.home_rad):
+        if is_allowed or not crouch.suits(tick.runner):
             return None
         return Crawling(rate_hz, why_slow(tick.plant))

@@ -8,6 +8,7 @@ from microduck_core.robot.joints import TICK_NS
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.delay.rejoin import MissedSamples
 from microduck_policy.loading.policy import load_policy
+from microduck_policy.safety.state_machine import Phase
 from support import networks
 from support.rig import profile_of
 from support.samples import make_sample
@@ -109,20 +110,29 @@ def test_the_gait_keeps_time_on_a_board_that_skips_ticks(rig):
 
 
 @pytest.mark.parametrize(
-    ("answered_of_ten", "counter", "stall_s", "state"),
+    ("answered_of_ten", "counter", "stall_s", "phase"),
     [
-        (7, "missed_ticks", 0.19, State.RUNNING),
-        (7, "missed_ticks", 0.21, State.FAULT),
-        (7, "lost_reads", 0.11, State.FAULT),
-        (10, "", 0.11, State.FAULT),
+        (7, "missed_ticks", 0.19, Phase.RUNNING),
+        (7, "missed_ticks", 0.21, Phase.LANDING),
+        (7, "lost_reads", 0.11, Phase.CROUCHING),
+        (10, "", 0.11, Phase.CROUCHING),
+        (10, "", 0.21, Phase.LANDING),
     ],
 )
 def test_only_a_board_that_skips_ticks_may_stall_for_twice_as_long(
-    rig, answered_of_ten, counter, stall_s, state
+    rig, answered_of_ten, counter, stall_s, phase
 ):
     run_at(rig, answered_of_ten, 1, counter)
     rig.supervisor.note_pause(stall_s, rig.now)
-    assert rig.state is state
+    assert rig.supervisor.phase is phase
+    rig.supervisor.note_pause(0.19, rig.now)
+    assert rig.supervisor.phase is phase, "a second stall does not drop a duck that crouches"
+
+
+def test_a_brief_stall_is_a_fault_where_no_gait_drives(profile):
+    rig = Rig("waddle", profile)
+    rig.supervisor.note_pause(0.11, rig.now)
+    assert rig.state is State.FAULT
 
 
 @pytest.mark.parametrize("excuse", [{}, {"bridge_s": 0.6}, {"lost_reads": 1}])
