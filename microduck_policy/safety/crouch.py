@@ -10,9 +10,7 @@ import numpy as np
 from microduck_core.plant.types import ImuSample
 from microduck_core.robot.joints import Array
 from microduck_core.robot.rotations import down_in_trunk
-from microduck_policy.control.skill_runner import SkillRunner
 from microduck_policy.control.trajectory import joint_ranges_rad
-from microduck_policy.safety.detectors.posture import is_our_stance
 
 SECONDS, STIFFNESS = 1.0, 1.25
 TILT_DEG = 45.0  # the trunk swings this far on the way, which is no fall
@@ -25,11 +23,6 @@ _FOLDED_RAD = np.array([0.15, 0.0, -0.3, 1.35, 1.2])
 _AGAINST_ROLL = np.array([-1.5, 0.8, 0.0, -0.6, 0.0])
 _ROLL_AHEAD_S, _MOST_ROLL_RAD = 0.08, 0.4
 _SHARE_OF_TRAVEL = 0.9  # short of the end stops
-
-
-def suits(runner: SkillRunner) -> bool:
-    """Not a duck that is sitting down anyway, nor another body."""
-    return not runner.is_seated and is_our_stance(runner.home_rad)
 
 
 def goals_rad(elapsed_s: float, imu: ImuSample) -> Array:

@@ -31,8 +31,9 @@ from microduck_policy.control.trajectory import Point
 from microduck_policy.delay.compensation import Compensation
 from microduck_policy.delay.rejoin import LINK_SLACK_S
 from microduck_policy.loading.policy import Policy
-from microduck_policy.safety import crouch, reasons, replies
+from microduck_policy.safety import reasons, replies
 from microduck_policy.safety.cutoffs import Cutoffs
+from microduck_policy.safety.detectors.crawl import can_crouch
 from microduck_policy.safety.detectors.detector import Tick
 from microduck_policy.safety.detectors.posture import flaw_in_reading
 from microduck_policy.safety.entry import STAND_IT_UP, Entry, EntryFacts, entry_for
@@ -284,7 +285,7 @@ class Supervisor:
         elif pause_s > self._silence_s:
             stalled = reasons.PolicyStalled(pause_s * 1000)
             is_brief = pause_s <= PATIENCE * self._limits.sample_silence_s
-            may_crouch = is_brief and crouch.suits(self.skill_runner)
+            may_crouch = is_brief and can_crouch(self.skill_runner)
             if not (may_crouch and self._fire(Event.CROUCH, reasons.Stopping(stalled), now_s)):
                 self._fire(Event.FAULT, stalled, now_s)
 
