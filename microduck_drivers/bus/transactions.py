@@ -9,7 +9,7 @@ from microduck_drivers.bus.link import BusLink, wire_s
 from microduck_drivers.bus.packets import Answer, Packets
 from microduck_drivers.bus.register import Register
 
-_QUIET_NS = 2_000_000  # longer than the gaps that USB leaves in a burst
+_QUIET_S = 0.002  # longer than the gaps that USB leaves in a burst
 _FAST_READ_TRIES = 3
 
 
@@ -45,13 +45,19 @@ class ServoBus:
                 return
 
     def read(self, block: Register, ids: Sequence[int], timeout_s: float) -> dict[int, Answer]:
-        """Devices that give no valid reply are asked once more, if there is time."""
+        """Devices that give no valid reply are asked once more, if there is time.
+
+        It takes longer than `timeout_s` only if this process is held up, which loses no reply.
+        """
         deadline_ns = self._deadline_ns(timeout_s)
+        request, expected = _request(self._reading, block, tuple(ids))
+        # The read keeps this much of the timeout for itself, and a marker may have the rest.
+        least_s = min(wire_s(len(request) + expected, self.link.baud) + _QUIET_S, timeout_s / 2)
         while self.backlog:
-            if not self._drain(deadline_ns):
+            if not self._drain(deadline_ns - round(least_s * NS_PER_S), expected):
                 self.stumbled, self.silent = [], list(ids)
                 return {}
-        answers = self._exchange(self._reading, block, ids, deadline_ns)
+        answers = self._exchange(self._reading, block, ids, deadline_ns, least_s)
         self.stumbled = self.silent = self._culprits(ids, answers)
         if self.stumbled:
             missing = [device_id for device_id in ids if device_id not in answers]
@@ -77,7 +83,7 @@ class ServoBus:
 
     def reboot(self, device_id: int) -> None:
         self.link.send(self._plain.reboot(device_id))
-        self.link.receive(self.link.now_ns() + _QUIET_NS)  # leave the wire free for its answer
+        self.link.receive(self._deadline_ns(_QUIET_S))  # leave the wire free for its answer
 
     def _deadline_ns(self, wait_s: float) -> int:
         return self.link.now_ns() + round(wait_s * NS_PER_S)
@@ -88,7 +94,7 @@ class ServoBus:
         missing = [device_id for device_id in ids if device_id not in answers]
         return missing[:1] if self._plain.answers_in_chain else missing
 
-    def _drain(self, deadline_ns: int) -> bool:
+    def _drain(self, deadline_ns: int, stale_bytes: int) -> bool:
         """Wait for the answer to a marker, from any servo."""
         marker = self.backlog.marker_to_send()
         self._marker_count += 1
@@ -98,23 +104,29 @@ class ServoBus:
         self.link.send(self._plain.sync_read(marker.address, marker.size, [marker_id]))
         received = b""
         while not self._plain.answers(received, marker.size, 1):
-            if not (more := self._receive(deadline_ns, len(received))):
+            if not (more := self._receive(deadline_ns, len(received) > stale_bytes)):
                 return False
             received += more
         self.backlog.note_marker_answered()
         return True
 
     def _exchange(
-        self, packets: Packets, block: Register, ids: Sequence[int], deadline_ns: int
+        self,
+        packets: Packets,
+        block: Register,
+        ids: Sequence[int],
+        deadline_ns: int,
+        least_s: float = 0.0,  # that the answer is given, however late the request goes out
     ) -> dict[int, Answer]:
         link, (request, expected) = self.link, _request(packets, block, tuple(ids))
         link.discard_input()
         link.send(request)
+        deadline_ns = max(deadline_ns, self._deadline_ns(least_s))
         # One sleep, in place of waking for every few bytes.
         left_s = (deadline_ns - link.now_ns()) / NS_PER_S
         link.sleep(max(min(wire_s(len(request) + expected, link.baud), left_s), 0))
         received, until_ns = b"", deadline_ns
-        while more := self._receive(until_ns, len(received)):
+        while more := self._receive(until_ns, len(received) > len(request) + expected):
             received += more
             if len(received) >= expected:
                 answers = packets.answers(received, block.size, len(ids))
@@ -123,13 +135,13 @@ class ServoBus:
                 if all(device_id in answers for device_id in ids):
                     return {device_id: answers[device_id] for device_id in ids}
             if len(received) >= expected - packets.reply_bytes(block.size, 1):
-                until_ns = min(link.now_ns() + _QUIET_NS, deadline_ns)
+                until_ns = min(self._deadline_ns(_QUIET_S), deadline_ns)
         answers = packets.answers(received, block.size, len(ids))
         self.backlog.note((each for each in ids if each not in answers), block)
         return {device_id: answers[device_id] for device_id in ids if device_id in answers}
 
-    def _receive(self, deadline_ns: int, so_far: int) -> bytes:
+    def _receive(self, deadline_ns: int, has_too_much: bool) -> bytes:
         # What is already waiting counts even past the deadline, but endless noise must not.
-        if so_far and self.link.now_ns() > deadline_ns:
+        if has_too_much and self.link.now_ns() > deadline_ns:
             return b""
         return self.link.receive(deadline_ns)
