@@ -35,6 +35,8 @@ class PolicyEnd(Protocol):
 
     def note_status(self, status: PlantStatus) -> None: ...
 
+    def note_tick(self) -> None: ...
+
     def answer(self, sample: Sample) -> Command | None: ...
 
     def publish_command(self, command: Command, besides: int) -> None: ...
@@ -61,6 +63,9 @@ class ComposedPolicy:
     def note_status(self, status: PlantStatus) -> None:
         self._has_rivals = self._runtime.node.count_publishers(self._topic) > 1
         self.safely(self._policy.note_status, status)
+
+    def note_tick(self) -> None:
+        self._policy.note_tick()
 
     def answer(self, sample: Sample) -> None:
         self._command = self.safely(self._policy.answer, sample)

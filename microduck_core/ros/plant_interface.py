@@ -193,6 +193,8 @@ class PlantInterface:
         self._has_served = False
         sample = self._sample = loop.run_due(now_ns)
         recorder.stage(plant_side.IN_THE_POLICY if policy else plant_side.PUBLISHING)
+        if policy is not None:
+            policy.note_tick()
         if self._headline() != self._reported:
             self._publish_status()
         if sample is not None:

@@ -107,6 +107,7 @@ class PolicyNode:
         self._mismatch_count, self._input_taken_s = 0, -math.inf
         self._epoch, self._new_plant_s = -1, -math.inf
         self._pauses, self._reported_s = PauseWatch(time.monotonic()), -math.inf
+        self._ticked_s: float | None = None
 
         node = runtime.node
         self._commands = OnDemand(node, JointState, topics.JOINT_COMMANDS)
@@ -155,6 +156,13 @@ class PolicyNode:
             self._mismatch_count = len(mismatches)
             self._recorder.standing_warning = "; ".join(mismatches)
 
+    def note_tick(self) -> None:
+        """A plant in this process has tried to read the robot.
+
+        Until it tries again, time that passes is a stall of ours, and no silence of the sensors.
+        """
+        self._ticked_s = None if self._lockstep else time.monotonic()
+
     def answer(self, sample: Sample) -> Command | None:
         self._sample_stamp_ns = sample.stamp_ns
         now_s = self._wake()
@@ -190,7 +198,7 @@ class PolicyNode:
         self._status.publish(now_s)
         # A new phase or cause is told at once. To word the warnings on every tick costs too much.
         news = supervisor.phase, supervisor.cause
-        if news != self._told or not 0 <= now_s - self._told_s < _WARNINGS_EVERY_S:
+        if news != self._told or not 0 <= self.now_s() - self._told_s < _WARNINGS_EVERY_S:
             self._publish_state()
         self._swap.finish_loading()
 
@@ -224,7 +232,7 @@ class PolicyNode:
 
     def _wake(self) -> float:
         """The time, once the supervisor knows of any pause before it."""
-        now_s = self.now_s()
+        now_s = self._ticked_s or self.now_s()
         if not self._lockstep and (pause_s := self._pauses.pause_before(now_s)):
             self.supervisor.note_pause(pause_s, now_s)
         return now_s

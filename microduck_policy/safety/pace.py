@@ -28,17 +28,16 @@ class Pace:
         self._stamp_ns: int | None = None
         self._behind_ns = 0
         self._recent_ticks: deque[int] = deque(maxlen=_SAMPLES)
-        self._were_late: deque[bool] = deque(maxlen=_SAMPLES)
         self._excused_ticks: deque[int] = deque(maxlen=_SAMPLES + 1)  # the plant's running count
 
     def note(self, stamp_ns: int, plant: PlantStatus) -> None:
         ticks = self._ticks_until(stamp_ns)
         self.ticks = ticks if ticks < _PAUSE_FROM_TICKS * self.patience else 0
         self._recent_ticks.append(ticks or 1)
-        self._were_late.append(ticks > 1)
         self._excused_ticks.append(plant.lost_reads + plant.missed_ticks * plant.world_pauses)
         excused = max(self._excused_ticks[-1] - self._excused_ticks[0], 0)
-        self.late = 0 if plant.bridge_s else max(self._were_late.count(True) - excused, 0)
+        late = len(self._recent_ticks) - self._recent_ticks.count(1)
+        self.late = 0 if plant.bridge_s else max(late - excused, 0)
 
     @property
     def rate_hz(self) -> int:
@@ -59,7 +58,7 @@ class Pace:
         """The rate, if the last two or three samples were all late, and took 140 ms or more."""
         ticks = 0
         for samples in range(1, min(self.late, _CRAWL_SAMPLES) + 1):
-            if not self._were_late[-samples]:
+            if self._recent_ticks[-samples] == 1:
                 break
             ticks += self._recent_ticks[-samples]
             if samples > 1 and ticks >= _CRAWL_TICKS:

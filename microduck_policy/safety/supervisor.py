@@ -47,6 +47,7 @@ from microduck_policy.safety.suitability import refusal_on_hardware
 _TORQUE_WAIT_S = 1.0
 _ORDERLY_STOP = (*GETTING_DOWN, Phase.SINKING)
 _SIMULATOR_PAUSE_S = 1.2  # a second, and the time to get going again
+_BRIEF_STALL = 3  # times sample_silence_s. After that long, a crouch still catches most walks.
 # As arrays, which numpy takes more quickly than numbers.
 _LOWEST_RAD, _HIGHEST_RAD = np.full(len(JOINTS), -TRAVEL_RAD), np.full(len(JOINTS), TRAVEL_RAD)
 
@@ -284,9 +285,8 @@ class Supervisor:
             self._machine.leave_out(pause_s)
         elif pause_s > self._silence_s:
             stalled = reasons.PolicyStalled(pause_s * 1000)
-            is_brief = pause_s <= PATIENCE * self._limits.sample_silence_s
-            may_crouch = is_brief and can_crouch(self.skill_runner)
-            if not (may_crouch and self._fire(Event.CROUCH, reasons.Stopping(stalled), now_s)):
+            is_brief = pause_s <= _BRIEF_STALL * self._limits.sample_silence_s
+            if not (is_brief and self._crouch(stalled, now_s)):
                 self._fire(Event.FAULT, stalled, now_s)
 
     def step(self, sample: Sample, now_s: float) -> Command | None:
@@ -338,6 +338,12 @@ class Supervisor:
         told = reasons.Stopped(cause) if ends_at_once else reasons.Stopping(cause)
         return self._fire(Event.STOP, told, now_s)
 
+    def _crouch(self, cause: Reason, now_s: float) -> bool:
+        """Says whether the duck is now on its way down without a gait."""
+        if can_crouch(self.skill_runner):
+            self._fire(Event.CROUCH, reasons.Stopping(cause), now_s)
+        return self.phase in (Phase.CROUCHING, Phase.SINKING)
+
     def _entry_facts(self, now_s: float) -> EntryFacts:
         runner, is_unsafe = self.skill_runner, self._disagreement and self._disagreement.is_unsafe
         return EntryFacts(
@@ -365,7 +371,7 @@ class Supervisor:
         if event is Event.STOP:
             return self._stop(cause, now_s)
         if event is Event.CROUCH:
-            return self._fire(event, reasons.Stopping(cause), now_s)
+            return self._crouch(cause, now_s)
         if event is not Event.FALL:
             return self._fire(event, cause, now_s)
         fell = reasons.Fell(self.state, cause)
@@ -375,6 +381,7 @@ class Supervisor:
         return self._fire(event, fell, now_s)
 
     def _reason_to_stop(self) -> Reason | None:
+        """The detectors are asked again, so that a report counts before the next sample does."""
         if self._tick is None:
             return None
         alarms = self._cutoffs.alarms(replace(self._tick, state=self.state), only=Event.STOP)

@@ -97,9 +97,22 @@ def test_a_driver_that_is_steadily_a_little_late_is_reported_at_its_true_rate():
     assert "the loop runs at 36 Hz" in ending.supervisor.explanation
 
 
-def test_when_a_turn_takes_two_ticks_commands_go_out_at_once():
-    duck = walking_duck(profile_of("official"), 0)
-    for _ in range(6):
-        duck.turn(0.04)
-    assert duck.loop.scheduler.delay.held_to_s is None
-    assert duck.loop.scheduler.delay.newest_s < 0.04
+@pytest.mark.parametrize("robot", FAMILIES)
+@pytest.mark.parametrize("turn_s", [0.034, 0.04])
+def test_when_a_turn_takes_up_to_two_ticks_commands_go_out_at_once(robot, turn_s):
+    duck, delays_s = walking_duck(profile_of(robot), 0), []
+    for _ in range(round(7 / turn_s)):
+        duck.turn(turn_s)
+        if duck.supervisor.state is State.RUNNING:
+            delays_s.append(duck.loop.scheduler.delay.newest_s)
+    assert max(delays_s[8:]) < duck.loop.plant.servo_delay_s + 0.03
+    assert (duck.supervisor.state, duck.loop.guard.fault) == (State.RELAXED, "")
+    assert tilt_deg(duck.plant.truth.orientation) < 30
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_the_crouch_catches_a_duck_that_was_left_for_over_200_ms(robot):
+    duck = walking_duck(profile_of(robot), 0)
+    duck.turn(0.22)
+    duck.supervisor.note_pause(0.22, duck.now_ns / 1e9)
+    assert slow_down(duck, 12, seconds=3).how == "crouched"

@@ -6,10 +6,10 @@ from microduck_core.config.layers import Layer
 from microduck_core.config.profile import load_profile
 from microduck_core.loop.plant_loop import PlantLoop
 from microduck_core.robot.joints import JOINT_INDEX, RATE_HZ
-from microduck_drivers.bus.link import LinkError
 from microduck_drivers.plant import BusPlant
 from microduck_drivers.servos.chain import Servos
-from microduck_lab.lockstep import answer
+from microduck_lab.carrier import answer
+from microduck_lab.evaluate import bus_lockstep
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
 from microduck_policy.safety.supervisor import Supervisor
@@ -28,59 +28,20 @@ def profile_of(robot, **values):
     return load_profile(robot, Layer("the test", values))
 
 
-class Loopback:
-    """A link whose time passes only while it waits."""
-
-    port = "loopback"
-
+class Loopback(bus_lockstep.Loopback):
     def __init__(self, robot):
-        self.robot, self.baud = robot, robot.profile.bus.baud
-        self.is_open, self.time_ns, self.sent = True, START_NS, []
-        robot.advance(START_NS)
-
-    def open(self):
-        self.is_open = True
-        self._check()
-
-    def set_baud(self, baud):
-        self.baud = baud
+        super().__init__(robot)
+        self.sent = []
 
     def send(self, data):
-        self._check()
+        super().send(data)
         self.sent.append(data)
-        self.robot.hear(data, self.baud, self.time_ns)
-
-    def receive(self, deadline_ns):
-        self._check()
-        self.wait_until(min(self.robot.wire.next_delivery_ns or deadline_ns, deadline_ns))
-        return self.robot.wire.deliver(self.time_ns)
-
-    def discard_input(self):
-        self._check()
-        self.robot.wire.deliver(self.time_ns)
-
-    def now_ns(self):
-        return self.time_ns
-
-    def sleep(self, seconds):
-        self.wait_until(self.time_ns + round(seconds * 1e9))
-
-    def wait_until(self, time_ns):
-        while time_ns - self.time_ns > 10_000_000:
-            self.time_ns += 10_000_000
-            self.robot.advance(self.time_ns)
-        self.time_ns = max(self.time_ns, time_ns)
 
     def transfer(self, address, write, read_size):
         """It serves as the I2C bus too."""
         if (data := self.robot.i2c(address, write, read_size, self.time_ns)) is None:
             raise OSError(errno.EREMOTEIO, "no acknowledgement")
         return data
-
-    def _check(self):
-        self.is_open &= self.time_ns >= self.robot.unplugged_until_ns
-        if not self.is_open:
-            raise LinkError("loopback has gone")
 
 
 def bench(profile, *faults, built_as=None):

@@ -20,7 +20,7 @@ class CrawlDetector(Detector):
     """A gait needs a few steps to come to rest. Below 25 Hz it would fall in them."""
 
     def check(self, tick: Tick) -> Reason | None:
-        if not tick.pace.late or (rate_hz := tick.pace.crawl_hz) is None:
+        if (rate_hz := tick.pace.crawl_hz) is None:
             return None
         slowest_hz = self._limits.slowest_hz
         is_allowed = slowest_hz is not None and rate_hz >= slowest_hz

@@ -1,6 +1,7 @@
 """Plant and policy in one process look the same from outside, and are as safe."""
 
 import contextlib
+import types
 
 import pytest
 from sensor_msgs.msg import JointState
@@ -13,6 +14,7 @@ from microduck_core.ros.plant_interface import PlantInterface
 from microduck_core.ros.runtime import ros_runtime
 from microduck_core.system.stopping import StopRequest
 from microduck_policy.ros import node as policy_node
+from microduck_policy.safety.state_machine import Phase
 from microduck_sim import SimLoop, SimPlant
 from support.command import nodes_of
 
@@ -73,8 +75,8 @@ def test_the_policys_own_commands_are_published_but_not_taken_for_a_rivals(up, p
 class Duck:
     """In this process, on a clock of the test's."""
 
-    def __init__(self, stack, profile):
-        words = ["--ros-args", "-p", "use_sim_time:=true", "-p", "enable:=true"]
+    def __init__(self, stack, profile, use_sim_time="true"):
+        words = ["--ros-args", "-p", f"use_sim_time:={use_sim_time}", "-p", "enable:=true"]
         self.runtime = stack.enter_context(ros_runtime("sim", StopRequest(), is_guest=True))
         own = stack.enter_context(contextlib.closing(self.runtime.component("policy", words)))
         self.policy = stack.enter_context(policy_node.start(own))
@@ -121,6 +123,38 @@ def test_an_exception_in_the_policy_is_a_fault_with_a_soft_landing(duck, monkeyp
         assert (guard.torque_on, guard.is_soft(guard.stiffness)) == (True, True)
         duck.until(lambda: not guard.torque_on)
     duck.until(lambda: supervisor.state is State.FAULT)
+
+
+@pytest.fixture
+def real_time_duck(profile, monkeypatch):
+    """Its world does not wait, and its policy's wall clock is the test's."""
+    duck = None
+    clock = types.SimpleNamespace(monotonic=lambda: duck.now_ns / 1e9 if duck else 1.0)
+    monkeypatch.setattr(policy_node, "time", clock)
+    monkeypatch.setattr(SimLoop, "world_pauses", False)
+    with contextlib.ExitStack() as stack:
+        duck = Duck(stack, profile, use_sim_time="false")
+        duck.until(lambda: duck.policy.supervisor.state is State.RUNNING)
+        yield duck
+
+
+def test_slow_chores_are_a_stall_and_no_silence_of_the_sensors(real_time_duck):
+    duck, supervisor = real_time_duck, real_time_duck.policy.supervisor
+    for _ in range(3):
+        duck.now_ns += 45_000_000
+        duck.policy.decide(duck.edge)
+    duck.until(lambda: supervisor.phase is not Phase.RUNNING)
+    assert supervisor.phase is Phase.CROUCHING
+    assert "did not run for 135 ms" in supervisor.stopping_for
+
+
+def test_reads_that_fail_are_still_a_silence_of_the_sensors(real_time_duck, monkeypatch):
+    duck, from_ns = real_time_duck, real_time_duck.now_ns
+    monkeypatch.setattr(duck.loop.plant, "read", lambda _due_ns: None)
+    monkeypatch.setattr(duck.loop.guard, "note_lost_read", lambda _now_ns: None)
+    duck.until(lambda: duck.loop.guard.fault)
+    assert "no joint and IMU data" in duck.loop.guard.fault
+    assert duck.now_ns - from_ns <= 120_000_000
 
 
 def test_no_stream_is_built_until_something_subscribes(duck, monkeypatch):

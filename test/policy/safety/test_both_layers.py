@@ -10,7 +10,7 @@ from microduck_core.loop.plant_loop import PlantLoop
 from microduck_core.plant.interface import PlantError
 from microduck_core.plant.types import Command, DelayRange
 from microduck_core.robot.joints import JOINTS, TICK_NS
-from microduck_lab.lockstep import answer
+from microduck_lab.carrier import answer
 from microduck_policy.loading.policy import load_policy
 from microduck_policy.safety.supervisor import Supervisor
 from support import networks

@@ -113,10 +113,12 @@ def test_the_gait_keeps_time_on_a_board_that_skips_ticks(rig):
     ("answered_of_ten", "counter", "stall_s", "phase"),
     [
         (7, "missed_ticks", 0.19, Phase.RUNNING),
-        (7, "missed_ticks", 0.21, Phase.LANDING),
+        (7, "missed_ticks", 0.21, Phase.CROUCHING),
+        (7, "missed_ticks", 0.31, Phase.LANDING),
         (7, "lost_reads", 0.11, Phase.CROUCHING),
         (10, "", 0.11, Phase.CROUCHING),
-        (10, "", 0.21, Phase.LANDING),
+        (10, "", 0.29, Phase.CROUCHING),
+        (10, "", 0.31, Phase.LANDING),
     ],
 )
 def test_only_a_board_that_skips_ticks_may_stall_for_twice_as_long(
@@ -126,7 +128,17 @@ def test_only_a_board_that_skips_ticks_may_stall_for_twice_as_long(
     rig.supervisor.note_pause(stall_s, rig.now)
     assert rig.supervisor.phase is phase
     rig.supervisor.note_pause(0.19, rig.now)
-    assert rig.supervisor.phase is phase, "a second stall does not drop a duck that crouches"
+    assert rig.supervisor.phase is phase
+
+
+@pytest.mark.parametrize(("ticks", "phase"), [(1, Phase.CROUCHING), (52, Phase.SINKING)])
+def test_a_second_stall_does_not_drop_a_duck_that_is_getting_down(rig, ticks, phase):
+    rig.supervisor.note_pause(0.11, rig.now)
+    rig.tick(ticks)
+    rig.supervisor.note_pause(0.29, rig.now)
+    assert rig.supervisor.phase is phase
+    rig.supervisor.note_pause(0.31, rig.now)
+    assert rig.state is State.FAULT
 
 
 def test_a_brief_stall_is_a_fault_where_no_gait_drives(profile):

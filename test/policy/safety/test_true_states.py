@@ -118,9 +118,9 @@ def test_a_stalled_policy_names_itself_and_lands_softly(rig):
     rig.supervisor.note_time(rig.now + 0.11)
     assert rig.state is State.RUNNING
     rig.ticks += 20
-    rig.supervisor.note_pause(0.3, rig.now)
+    rig.supervisor.note_pause(0.4, rig.now)
     rig.supervisor.note_time(rig.now)
-    assert rig.supervisor.reason.startswith("the policy node did not run for 300 ms")
+    assert rig.supervisor.reason.startswith("the policy node did not run for 400 ms")
     assert (set(rig.tick().stiffness), rig.supervisor.torque_request) == ({0.25}, None)
 
 
