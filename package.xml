@@ -6,8 +6,9 @@
   <maintainer email="maintainers@microduck.invalid">MicroDuck ROS 2 runtime maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- On the robot, pip provides msgspec, onnxruntime, dynamixel_sdk, scservo_sdk, mcap, rosbags,
-       vl53lxcx and huggingface_hub. It also provides the simulator and the lab: see docs/install.md. -->
+  <!-- On the robot, pip provides msgspec, onnxruntime, dynamixel_sdk, scservo_sdk, fastcrc, mcap,
+       rosbags, vl53lxcx and huggingface_hub. It also provides the simulator and the lab: see
+       docs/install.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>

@@ -39,7 +39,13 @@ setup(
     extras_require={
         "sim": SIM,
         "plot": ["matplotlib>=3.6"],
-        "hardware": ["dynamixel-sdk>=4,<5", "feetech-servo-sdk==1.0.0", "pyserial>=3.5", "smbus2"],
+        "hardware": [
+            "dynamixel-sdk>=4,<5",
+            "fastcrc>=0.5",
+            "feetech-servo-sdk==1.0.0",
+            "pyserial>=3.5",
+            "smbus2",
+        ],
         "record": RECORD,
         "fit": ["matplotlib>=3.6", "scipy>=1.11", *RECORD, *SIM],
         "dashboard": ["pillow", "trimesh", "viser>=1.1.1,<1.2", "websockets>=15"],

@@ -11,7 +11,7 @@ _EXTRAS = {
     "matplotlib": "plot",
     "huggingface_hub": "hub",
     "imageio_ffmpeg": "video",
-    **dict.fromkeys(("serial", "dynamixel_sdk", "scservo_sdk", "smbus2"), "hardware"),
+    **dict.fromkeys(("serial", "dynamixel_sdk", "scservo_sdk", "smbus2", "fastcrc"), "hardware"),
     **dict.fromkeys(("mcap", "rosbags", "zstandard"), "record"),
     "numba": "sim",
     "scipy": "fit",

@@ -3,6 +3,8 @@
 import struct
 from collections.abc import Mapping, Sequence
 
+from fastcrc.crc16 import umts as crc  # Protocol 2.0's checksum is CRC-16/UMTS
+
 from microduck_drivers.bus.packets import BROADCAST_ID, Answer
 
 _HEADER = b"\xff\xff\xfd\x00"
@@ -10,26 +12,6 @@ _BARE, _STUFFED = b"\xff\xff\xfd", b"\xff\xff\xfd\xfd"
 _REBOOT, _STATUS, _SYNC_READ, _SYNC_WRITE, _FAST_SYNC_READ = 0x08, 0x55, 0x82, 0x83, 0x8A
 # Bit 7 is an alert, which every healthy servo raises on a 2S pack.
 ERROR_NUMBER = 0x7F
-
-
-def _crc_of_byte(byte: int) -> int:
-    value = byte << 8
-    for _ in range(8):
-        value = (value << 1 ^ (0x8005 if value & 0x8000 else 0)) & 0xFFFF
-    return value
-
-
-# As bytes, the table fills 8 cache lines. As Python's integers it would fill hundreds.
-_CRC_HIGH = bytes(_crc_of_byte(byte) >> 8 for byte in range(256))
-_CRC_LOW = bytes(_crc_of_byte(byte) & 0xFF for byte in range(256))
-
-
-def crc(data: bytes, value: int = 0) -> int:
-    high, low = value >> 8, value & 0xFF
-    for byte in data:
-        index = high ^ byte
-        high, low = low ^ _CRC_HIGH[index], _CRC_LOW[index]
-    return high << 8 | low
 
 
 def _packet(device_id: int, instruction: int, parameters: bytes = b"") -> bytes:
