@@ -81,8 +81,10 @@ def test_calibrate_guides_the_user_and_keeps_what_was_measured(virtual_bus, tmp_
     words = ["calibrate", "--robot", start, "--port", port, "--only", "head_yaw", "imu", "mouth"]
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*MICRODUCK, *words], cwd=tmp_path, **pipes) as process:
+        said = ""
         while not (line := process.stderr.readline()).startswith("mouth"):
-            assert line
+            assert line, said
+            said += line
             if "Enter" in line:
                 send_fault(Path(port), act_on(line))
                 print(file=process.stdin, flush=True)

@@ -46,6 +46,14 @@ def test_a_pause_of_the_bus_does_not_fail_the_switch_to_torque(robot, monkeypatc
 
 
 @both
+def test_a_pause_of_the_bus_does_not_fail_the_read_of_a_register(robot, monkeypatch):
+    rig = ready(robot)
+    servos, send, resumes_ns = rig.plant.servos, rig.link.send, rig.now_ns + 150_000_000
+    monkeypatch.setattr(rig.link, "send", lambda packet: rig.now_ns >= resumes_ns and send(packet))
+    assert servos.registers.read(servos.ids[0], servos.table.torque) == 0
+
+
+@both
 @pytest.mark.parametrize("from_ms", range(0, 24, 3))
 def test_no_step_of_the_power_up_minds_a_pause_in_the_replies(robot, from_ms, monkeypatch):
     rig = ready(robot)
@@ -137,7 +145,7 @@ def test_a_quick_reboot_is_a_fault_within_two_ticks_of_the_servos_return(robot, 
 def test_a_late_reply_is_never_another_registers_value(robot, late_ms):
     servos = bench(profile_of(robot), f"late left_knee {late_ms} 0.3")
     knee, table, sound = servos.link.robot.devices["left_knee"], servos.table, 0
-    for step, register in enumerate([table.id, table.torque, table.baud, table.model] * 15):
+    for step, register in enumerate([table.id, table.torque, table.baud, table.model] * 30):
         try:
             if step % 3:
                 found = [servos.registers.read_bytes(23, register)]
