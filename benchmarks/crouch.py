@@ -17,7 +17,7 @@ from microduck_core.robot.joints import RATE_HZ, Array
 from microduck_core.robot.rotations import tilt_deg
 from microduck_lab.carrier import answer
 from microduck_lab.evaluate.bus_lockstep import BusLockstepDuck
-from microduck_policy.control.skills import load_skills
+from microduck_policy.control.skills import skills_for
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
 from microduck_policy.safety.state_machine import Phase
@@ -48,11 +48,11 @@ class SlowDuck(BusLockstepDuck):
         link.wait_until(end_ns)
 
 
-def walking_duck(profile: Profile, seed: int) -> SlowDuck:
+def walking_duck(profile: Profile, seed: int, policy: str = "starter") -> SlowDuck:
     """The seed picks the command, and the point of the stride."""
-    gait = load_policy("starter")
+    gait = load_policy(policy)
     compensation = compensation_for(gait, profile, None, None, print)
-    supervisor = Supervisor(gait, profile, compensation, skills=load_skills("starter"))
+    supervisor = Supervisor(gait, profile, compensation, skills=skills_for(gait))
     duck = SlowDuck(supervisor, profile, None, seed)
     supervisor.enable(duck.now_ns / NS_PER_S, ramp_s=0.3)
     for _ in range(80 + 7 * seed % RATE_HZ):
@@ -91,7 +91,11 @@ def main(given: argparse.Namespace) -> None:
     print("| Rate | Walked on | Sat | Crouched | Fell | The head's jolt: median, worst |")
     print("|---" * 6 + "|")
     for rate_hz in given.rates:
-        ducks = (walking_duck(each, seed) for each in profiles for seed in range(given.seeds))
+        ducks = (
+            walking_duck(each, seed, given.policy)
+            for each in profiles
+            for seed in range(given.seeds)
+        )
         endings = [slow_down(duck, rate_hz) for duck in ducks]
         hows, jolts = [each.how for each in endings], [each.jolt_m_s for each in endings]
         counts = " | ".join(
@@ -104,6 +108,7 @@ def main(given: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rates", nargs="+", type=float, metavar="hz")
+    parser.add_argument("--policy", default="starter")
     parser.add_argument("--seeds", type=int, default=20, help="for each of the two robots")
     parser.add_argument("--slowest-hz", type=float, help="0 lets it walk on until it falls")
     main(parser.parse_args())

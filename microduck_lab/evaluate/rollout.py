@@ -189,7 +189,7 @@ class Rollout:
             state,
             is_falling=supervisor.cause.is_fall,
             is_stopping=bool(supervisor.stopping_for),
-            is_posing=is_moving,
+            is_posing=is_moving or supervisor.phase is Phase.CROUCHING,
         )
         plant = self.duck.plant
         plant.touches.note(plant.physics.data)

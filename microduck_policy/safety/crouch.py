@@ -1,4 +1,4 @@
-"""Catching a walking duck with no policy, and with as few as ten commands a second.
+"""Bringing a duck down with no policy, and with as few as ten commands a second.
 
 The duck spreads and folds its legs, and bows its head, which may touch the floor. The figures come
 from a search in simulation, from many points of a stride on both robots. That looked for few falls

@@ -24,6 +24,7 @@ from microduck_policy.control.skills import SIT
 from microduck_policy.delay.rejoin import LINK_SLACK_S, MissedSamples
 from microduck_policy.safety import crouch, reasons, squat
 from microduck_policy.safety.cutoffs import Cutoffs
+from microduck_policy.safety.detectors.crawl import can_crouch
 from microduck_policy.safety.detectors.delay import TooMuchDelay
 from microduck_policy.safety.detectors.detector import Tick
 from microduck_policy.safety.recovery import GaveUp, GettingUp, Recovery, StillDown
@@ -113,7 +114,10 @@ class Goals:
 
     @property
     def gait_drives(self) -> bool:
-        return self._machine.state is State.RUNNING and self._runner.gait_drives
+        has_policy = (
+            self._machine.state is State.RUNNING and self._machine.phase is not Phase.CROUCHING
+        )
+        return has_policy and self._runner.gait_drives
 
     def goal(self, now: Moment) -> Goal | None:
         """A phase that hands over lets the next one answer, in the same tick."""
@@ -182,7 +186,7 @@ class Goals:
         return None
 
     def _come_to_a_stand(self, now: Moment) -> Goal | None:
-        """A move is let finish, and an orderly stop ends in the seat."""
+        """A move is let finish, and an orderly stop ends in the seat, or else in the crouch."""
         machine, is_orderly = self._machine, self._machine.phase is Phase.STOPPING
         self._runner.end_pose()
         if now.seconds < machine.since_s + self._limits.come_to_stand_s:
@@ -191,7 +195,8 @@ class Goals:
             self._runner.start(SIT)
         if self._runner.is_busy:
             return self._run(now)
-        machine.fire(Event.DONE, machine.cause if is_orderly else reasons.Disabled(), now.seconds)
+        event = Event.CROUCH if is_orderly and can_crouch(self._runner) else Event.DONE
+        machine.fire(event, machine.cause if is_orderly else reasons.Disabled(), now.seconds)
         return None
 
     def _crouch(self, now: Moment) -> Goal | None:

@@ -19,7 +19,7 @@ class Phase(StrEnum):
     RUNNING = auto()
     SLOWING = auto()  # coming to a stand, to hold
     STOPPING = auto()  # coming to a stand and sitting, in an orderly stop
-    CROUCHING = auto()  # an orderly stop without a policy, for a computer that is far too slow
+    CROUCHING = auto()  # an orderly stop with no sitting policy, or no time for one
     HELD = auto()
     SINKING = auto()  # soft until at rest, in an orderly stop
     FALLEN = auto()

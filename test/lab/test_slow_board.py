@@ -73,6 +73,13 @@ def test_far_below_the_rate_it_crouches_at_once(robot, rate_hz, seed):
     assert "too slowly to sit down, so the duck crouches" in ending.supervisor.reason
 
 
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_a_gait_with_no_sitting_policy_comes_to_a_stand_and_crouches(robot):
+    ending = slow_down(walking_duck(profile_of(robot), 0, "waddle"), 27, seconds=6)
+    assert (ending.how, ending.supervisor.state) == ("crouched", State.RELAXED)
+    assert ending.jolt_m_s < 1
+
+
 def test_without_the_crouch_it_would_fall():
     duck = walking_duck(profile_of("official", limits={"slowest_hz": 0}), 0)
     assert slow_down(duck, 10, seconds=3).how == "fell"

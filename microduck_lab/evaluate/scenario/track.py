@@ -33,7 +33,7 @@ class Conduct(NamedTuple):
     state: State
     is_falling: bool = False  # it gave up because it saw a fall
     is_stopping: bool = False  # an orderly stop is under way, or done
-    is_posing: bool = False  # a move or the seat has the trunk low or tilted on purpose
+    is_posing: bool = False  # a move, the seat or the crouch has the trunk low or tilted on purpose
 
 
 class Track:

@@ -9,6 +9,7 @@ from microduck_core.plant.types import DelayFigures, State
 from microduck_core.robot.joints import JOINT_INDEX, TICK_NS
 from microduck_policy.delay.compensation import compensation_for
 from microduck_policy.loading.policy import load_policy
+from microduck_policy.safety import crouch
 from microduck_policy.safety.supervisor import Supervisor
 from support import networks
 from support.samples import HOME, make_sample
@@ -117,7 +118,8 @@ def stops_in_good_order(rig, cause):
     assert rig.supervisor.explanation == f"stopping: {cause}"
     assert not rig.supervisor.enable(rig.now).success
     assert (drive(rig, 0.1, 1).positions_rad[0], rig.state) == (0, State.RUNNING)
-    assert (set(rig.tick(76).stiffness), rig.state) == ({0.25}, State.LIMP)
+    assert (set(rig.tick(76).stiffness), rig.state) == ({crouch.STIFFNESS}, State.RUNNING)
+    assert (set(rig.tick(50).stiffness), rig.state) == ({0.25}, State.LIMP)
     rig.tick(40)
     assert (rig.state, rig.supervisor.torque_request) == (State.RELAXED, False)
     assert rig.supervisor.reason == f"stopped: {cause}"

@@ -127,7 +127,7 @@ def test_disable_does_not_promise_holding_in_an_orderly_stop(rig):
     supervisor.rest(rig.now)
     assert supervisor.disable(rig.now) == (False, "stopping: asked to rest; then relaxed")
     assert supervisor.start_skill("sit").message.endswith("asked to rest; then relaxed")
-    rig.tick(80)
+    rig.tick(130)
     assert supervisor.disable(rig.now) == (True, "stopping: asked to rest; then relaxed")
     rig.tick(50)
     assert supervisor.disable(rig.now) == (True, "relaxed: stopped: asked to rest")

@@ -127,6 +127,18 @@ def test_a_duck_that_is_sitting_down_or_has_another_bodys_stance_does_not_crouch
         assert rig.supervisor.phase is Phase.RUNNING
 
 
+@pytest.mark.parametrize(("off_rad", "phase"), [(0, Phase.CROUCHING), (0.5, Phase.SINKING)])
+def test_with_no_seat_an_orderly_stop_crouches_unless_the_body_is_another(profile, off_rad, phase):
+    rig = Rig("waddle", profile).run()
+    rig.supervisor.skill_runner.home_rad[3] += off_rad
+    rig.report(bridge_s=0.6)
+    rig.supervisor.rest(rig.now)
+    assert rig.tick(70).is_gait
+    command = rig.tick(7)
+    assert rig.supervisor.phase is phase
+    assert not command.is_gait, "or the plant's reflex would step in a gap"
+
+
 def test_the_warning_of_a_slow_loop_does_not_change_with_every_sample(profile):
     rig, said = Rig("waddle", profile), set()
     for ticks in [2, 3, 2, 2, 4, 3, 2, 5] * 4:

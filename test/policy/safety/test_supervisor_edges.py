@@ -168,7 +168,7 @@ def test_hardware_refuses_a_move_or_a_swap_that_does_not_suit_it(with_skills, pa
     assert not rig.supervisor.swap_gait(load_policy(path), None).success
     rig.supervisor.rest(rig.now)
     rig.tick(77)
-    assert rig.supervisor.phase is Phase.SINKING, "with no time spent on sitting"
+    assert rig.supervisor.phase is Phase.CROUCHING, "with no time spent on sitting"
 
 
 def test_a_new_gait_brings_its_ranges_and_hears_of_the_delay(rig, tmp_path):

@@ -75,7 +75,7 @@ def test_torque_that_may_be_on_is_said_so(rig):
 
 def test_relaxed_carries_a_warning_until_the_plant_confirms_it(rig):
     rig.supervisor.rest(rig.now)
-    rig.tick(120)
+    rig.tick(170)
     assert rig.supervisor.explanation == "stopped: asked to rest (warning: torque is not off yet)"
     rig.report(torque_on=False)
     assert rig.supervisor.explanation == "stopped: asked to rest"
