@@ -14,7 +14,7 @@ _ONE_LATE_IN = 25  # the padding covers all but this share, so that one stall do
 _STRAY_S, _USUAL_OF = 2 * TICK_S, 21
 _DEAD_BAND_S = 0.001
 _EASING_S = 0.0005  # a tick: the policy hears of a change only a round trip later
-_WRITE_LEAD_S = 0.0015  # to be off the wire before the next read
+_WRITE_LEAD_S = 0.0015  # to be due before the next read, though a stamp is a little late
 
 
 class CommandDelay:

@@ -17,6 +17,7 @@ from microduck_core.safety.reasons import Relayed
 from microduck_core.sensing.imu_trim import ImuTrim
 
 _OVERRUN_IF, _OF_THE_LAST = 3, 8  # ticks that came after a skipped one
+_WITH_THE_READ_NS = 2_000_000
 
 
 class PlantLoop:
@@ -37,8 +38,10 @@ class PlantLoop:
 
     @property
     def next_event_ns(self) -> int:
-        write_ns = self.scheduler.next_write_ns
-        return self.next_tick_ns if write_ns is None else min(write_ns, self.next_tick_ns)
+        """On a servo bus, a write that is due just before a read shares its wake-up."""
+        write_ns, tick_ns = self.scheduler.next_write_ns, self.next_tick_ns
+        near_ns = _WITH_THE_READ_NS if self.plant.condition.bus_busy_s else 0
+        return tick_ns if write_ns is None or write_ns > tick_ns - near_ns else write_ns
 
     @property
     def excused_ticks(self) -> int:

@@ -11,6 +11,8 @@ from microduck_drivers.bus.register import Register
 
 _QUIET_S = 0.002  # longer than the gaps that USB leaves in a burst
 _FAST_READ_TRIES = 3
+# The wait for a reply grows and shrinks by these, until five in six are there when it ends.
+_LONGER_S, _SHORTER_S, _LONGEST_LAG_S = 50e-6, 10e-6, 0.004
 
 
 @functools.lru_cache(maxsize=32)  # the reads repeat
@@ -29,6 +31,7 @@ class ServoBus:
         self._plain = self._reading = packets
         self._servo_ids = list(servo_ids)
         self._marker_count = 0
+        self._lags_s: dict[Register, float] = {}  # what a read takes beyond its time on the wire
 
     @property
     def reads_fast(self) -> bool:
@@ -123,14 +126,17 @@ class ServoBus:
         link.send(request)
         deadline_ns = max(deadline_ns, self._deadline_ns(least_s))
         # One sleep, in place of waking for every few bytes.
-        left_s = (deadline_ns - link.now_ns()) / NS_PER_S
-        link.sleep(max(min(wire_s(len(request) + expected, link.baud), left_s), 0))
-        received, until_ns = b"", deadline_ns
-        while more := self._receive(until_ns, len(received) > len(request) + expected):
-            received += more
+        left_s, lag_s = (deadline_ns - link.now_ns()) / NS_PER_S, self._lags_s.get(block, 0.0)
+        link.sleep(max(min(wire_s(len(request) + expected, link.baud) + lag_s, left_s), 0))
+        received, until_ns, more = b"", deadline_ns, link.receive(0)
+        lag_s += _LONGER_S if len(more) < expected else -_SHORTER_S
+        while more := more or self._receive(until_ns, len(received) > len(request) + expected):
+            received, more = received + more, b""
             if len(received) >= expected:
                 answers = packets.answers(received, block.size, len(ids))
                 if list(answers) == ids:
+                    if len(ids) > 1:  # one servo on a bench is read as fast as it answers
+                        self._lags_s[block] = min(max(lag_s, 0.0), _LONGEST_LAG_S)
                     return answers
                 if all(device_id in answers for device_id in ids):
                     return {device_id: answers[device_id] for device_id in ids}

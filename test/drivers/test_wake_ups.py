@@ -1,0 +1,39 @@
+"""Each wake-up costs CPU, so a tick has as few as it can."""
+
+import pytest
+
+from support.rig import FAMILIES, BusRig, ready
+
+both = pytest.mark.parametrize("robot", FAMILIES)
+
+
+def read_s(rig):
+    return (rig.now_ns - rig.sample.stamp_ns) / 1e9
+
+
+@both
+def test_the_wait_for_a_reply_follows_the_adapters_latency(robot):
+    rig, waits = ready(robot), []
+    rig.run(1)
+    usual_s, receive = min(rig.tick() and read_s(rig) for _ in range(6)), rig.link.receive
+    rig.link.receive = lambda deadline_ns: waits.append(deadline_ns > 0) or receive(deadline_ns)
+    rig.inject("late left_knee 1 1")
+    rig.run(3)
+    waits.clear()
+    rig.run(2)
+    assert sum(waits) < 50, "of 100 ticks' reads, and 17 slow ones that are still learning"
+    rig.inject("clear")
+    rig.run(3)
+    assert min(rig.tick() and read_s(rig) for _ in range(6)) < usual_s + 0.0002
+
+
+@both
+@pytest.mark.parametrize("faults", [(), ("echo",)])
+def test_a_held_command_goes_out_in_the_wake_up_of_the_next_read(robot, faults):
+    rig = BusRig(robot, *faults).walk()
+    rig.run(2)
+    loop = rig.loop
+    assert loop.scheduler.next_write_ns < loop.next_event_ns == loop.next_tick_ns
+    assert loop.status.delay.worst_s == pytest.approx(loop.status.held_to_s, abs=0.002)
+    assert (rig.supervisor.state, loop.lost_reads) == ("running", 0)
+    assert not any(rig.plant.condition.bad_replies)
