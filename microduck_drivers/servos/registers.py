@@ -26,18 +26,18 @@ class Registers:
         self._link, self._family, self._backlog = link, family, backlog
         self._sdk = self._family.sdk()
 
-    def read_bytes(self, device_id: int, register: Register) -> bytes:
+    def read_bytes(self, device_id: int, register: Register, tries: int = _TRIES) -> bytes:
         """Raises `NoAnswer`. The SDKs' reads take any reply from that id, whatever its length."""
         backlog = self._backlog
         while backlog.could_pass_for(device_id, register):
-            self._ask(device_id, backlog.marker_to_send())
+            self._ask(device_id, backlog.marker_to_send(), tries)
             backlog.note_marker_answered()
         if backlog.owes(device_id, register):  # the old reply may come, and leave this one owed
             backlog.note([device_id], register)
-        return self._ask(device_id, register)
+        return self._ask(device_id, register, tries)
 
-    def read(self, device_id: int, register: Register) -> int:
-        return register.decode(self.read_bytes(device_id, register))
+    def read(self, device_id: int, register: Register, tries: int = _TRIES) -> int:
+        return register.decode(self.read_bytes(device_id, register, tries))
 
     def write(self, device_id: int, register: Register, value: int) -> None:
         """Read the value back to know that it arrived: after a new id or baud, no answer does."""
@@ -49,11 +49,11 @@ class Registers:
         """The model number of each id that answers at the link's baud rate."""
         return dict(sorted(self._family.scan(self._link).items()))
 
-    def _ask(self, device_id: int, register: Register) -> bytes:
+    def _ask(self, device_id: int, register: Register, tries: int) -> bytes:
         link, packets, size = self._link, self._family.packets, register.size
         request, garbled = packets.sync_read(register.address, size, [device_id]), True
         wait_s = wire_s(len(request) + packets.reply_bytes(size, 1), link.baud) + LATENCY_S
-        for _ in range(_TRIES):
+        for _ in range(tries):
             link.discard_input()
             link.send(request)
             received, deadline_ns = b"", link.now_ns() + round(wait_s * NS_PER_S)
