@@ -125,6 +125,8 @@ def test_a_duck_that_is_sitting_down_or_has_another_bodys_stance_does_not_crouch
     for rig in (sitting, other):
         step_after(rig, [4, 4])
         assert rig.supervisor.phase is Phase.RUNNING
+        rig.supervisor.note_pause(0.25, rig.now)
+        assert rig.state is State.FAULT
 
 
 @pytest.mark.parametrize(("off_rad", "phase"), [(0, Phase.CROUCHING), (0.5, Phase.SINKING)])
