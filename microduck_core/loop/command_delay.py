@@ -14,7 +14,8 @@ _ONE_LATE_IN = 25  # the padding covers all but this share, so that one stall do
 _STRAY_S, _USUAL_OF = 2 * TICK_S, 21
 _DEAD_BAND_S = 0.001
 _EASING_S = 0.0005  # a tick: the policy hears of a change only a round trip later
-_WRITE_LEAD_S = 0.0015  # to be due before the next read, though a stamp is a little late
+# A held write that is due this near to a read of the bus goes out with it, which saves a wake-up.
+WITH_THE_READ_S = 0.002
 
 
 class CommandDelay:
@@ -76,9 +77,9 @@ class CommandDelay:
         else:
             return None
         aim_s = min(aim_s, self._max_delay_s)
-        # A write that would meet a read goes just ahead of it, or else just after.
-        into_read_s = (aim_s - self._servo_delay_s + _WRITE_LEAD_S) % TICK_S
-        if bus_busy_s and into_read_s < _WRITE_LEAD_S + bus_busy_s:
+        # A write that would meet a read goes out ahead of it, or else just after.
+        into_read_s = (aim_s - self._servo_delay_s + WITH_THE_READ_S) % TICK_S - WITH_THE_READ_S
+        if bus_busy_s and into_read_s < bus_busy_s:
             aim_s -= into_read_s
-            aim_s += (_WRITE_LEAD_S + bus_busy_s) * (aim_s < least_s)
+            aim_s += bus_busy_s * (aim_s < least_s)
         return min(aim_s, wanted.longest_s)

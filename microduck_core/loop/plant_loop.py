@@ -17,7 +17,6 @@ from microduck_core.safety.reasons import Relayed
 from microduck_core.sensing.imu_trim import ImuTrim
 
 _OVERRUN_IF, _OF_THE_LAST = 3, 8  # ticks that came after a skipped one
-_WITH_THE_READ_NS = 2_000_000
 
 
 class PlantLoop:
@@ -38,10 +37,10 @@ class PlantLoop:
 
     @property
     def next_event_ns(self) -> int:
-        """On a servo bus, a write that is due just before a read shares its wake-up."""
         write_ns, tick_ns = self.scheduler.next_write_ns, self.next_tick_ns
-        near_ns = _WITH_THE_READ_NS if self.plant.condition.bus_busy_s else 0
-        return tick_ns if write_ns is None or write_ns > tick_ns - near_ns else write_ns
+        if write_ns is None or write_ns > tick_ns - self.scheduler.leeway_ns:
+            return tick_ns
+        return write_ns
 
     @property
     def excused_ticks(self) -> int:
@@ -123,7 +122,8 @@ class PlantLoop:
             self._note_missed((tick_ns - self.next_tick_ns) // TICK_NS)
         self.next_tick_ns = tick_ns + TICK_NS
         # A command that is in hand must not wait behind a read that is late.
-        self.scheduler.write_due(tick_ns if self.world_pauses else now_ns)
+        read_ns = tick_ns if self.world_pauses else now_ns
+        self.scheduler.write_due(read_ns + self.scheduler.leeway_ns)
         sample = self._read(tick_ns)
         if sample is None:
             self.lost_reads += 1

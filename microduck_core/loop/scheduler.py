@@ -3,11 +3,13 @@
 from collections import deque
 
 from microduck_core.config.profile import Profile
-from microduck_core.loop.command_delay import CommandDelay
+from microduck_core.loop.command_delay import WITH_THE_READ_S, CommandDelay
 from microduck_core.plant.interface import Plant
-from microduck_core.plant.types import Command
+from microduck_core.plant.types import NS_PER_S, Command
 from microduck_core.safety.bridge import Bridge
 from microduck_core.safety.guard import Guard
+
+_LEEWAY_NS = round(WITH_THE_READ_S * NS_PER_S)
 
 
 class Scheduler:
@@ -16,6 +18,7 @@ class Scheduler:
     def __init__(self, guard: Guard, plant: Plant, profile: Profile) -> None:
         self.delay = CommandDelay(plant.servo_delay_s, profile.limits.max_delay_s)
         self.bridge = Bridge(profile.limits.longest_gap_s(is_offboard=False))
+        self.leeway_ns = 0  # how far the next write may move, to go out with a read
         self._guard, self._plant, self._joints = guard, plant, profile.joint_names
         self._waiting: deque[tuple[int, Command]] = deque()  # each with when it is due
         guard.on_stop = self._forget
@@ -30,9 +33,11 @@ class Scheduler:
         """Queue a command, and say whether the guard accepted it."""
         if not self._guard.accept(command, now_ns):
             return False
-        due_ns = self.delay.due_ns(command.stamp_ns, now_ns, self._plant.condition.bus_busy_s)
+        bus_busy_s = self._plant.condition.bus_busy_s
+        due_ns = self.delay.due_ns(command.stamp_ns, now_ns, bus_busy_s)
         if self._guard.is_soft(command.stiffness):  # a falling duck cannot wait
             due_ns = now_ns
+        self.leeway_ns = _LEEWAY_NS if bus_busy_s and due_ns > now_ns else 0
         if self._waiting and self._waiting[-1][0] > due_ns:
             self._waiting = deque((min(due, due_ns), older) for due, older in self._waiting)
         self._waiting.append((due_ns, command))

@@ -1,7 +1,10 @@
 """Each wake-up costs CPU, so a tick has as few as it can."""
 
+import numpy as np
 import pytest
 
+from microduck_core.plant.types import Command
+from microduck_core.robot.joints import JOINTS
 from support.rig import FAMILIES, BusRig, ready
 
 both = pytest.mark.parametrize("robot", FAMILIES)
@@ -33,7 +36,22 @@ def test_a_held_command_goes_out_in_the_wake_up_of_the_next_read(robot, faults):
     rig = BusRig(robot, *faults).walk()
     rig.run(2)
     loop = rig.loop
-    assert loop.scheduler.next_write_ns < loop.next_event_ns == loop.next_tick_ns
-    assert loop.status.delay.worst_s == pytest.approx(loop.status.held_to_s, abs=0.002)
+    assert loop.next_event_ns == loop.next_tick_ns
+    assert loop.status.delay.worst_s == pytest.approx(loop.status.held_to_s, abs=0.0005)
     assert (rig.supervisor.state, loop.lost_reads) == ("running", 0)
     assert not any(rig.plant.condition.bad_replies)
+
+
+@both
+@pytest.mark.parametrize("is_soft", [True, False])
+def test_a_command_that_is_not_held_does_not_wait_for_the_read(robot, is_soft):
+    rig = BusRig(robot).walk()
+    rig.run(1)
+    loop, servo = rig.loop, rig.profile.servo
+    sample = rig._run_next_event()
+    if not is_soft:
+        loop.scheduler.delay.wanted = None
+    rig.link.wait_until(loop.next_tick_ns - 1_500_000)
+    stiffness = np.full(len(JOINTS), servo.soft_stiffness if is_soft else 1.0)
+    loop.submit(Command(sample.stamp_ns, JOINTS, sample.positions_rad, stiffness), rig.now_ns)
+    assert loop.next_event_ns == rig.now_ns

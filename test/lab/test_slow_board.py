@@ -112,6 +112,7 @@ def test_when_a_turn_takes_up_to_two_ticks_commands_go_out_at_once(robot, turn_s
         duck.turn(turn_s)
         if duck.supervisor.state is State.RUNNING:
             delays_s.append(duck.loop.scheduler.delay.newest_s)
+            assert len(delays_s) < 8 or duck.loop.scheduler.delay.held_to_s is None
     assert max(delays_s[8:]) < duck.loop.plant.servo_delay_s + 0.03
     assert (duck.supervisor.state, duck.loop.guard.fault) == (State.RELAXED, "")
     assert tilt_deg(duck.plant.truth.orientation) < 30

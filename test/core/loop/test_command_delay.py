@@ -47,7 +47,9 @@ def test_the_hold_follows_a_rise_within_five_ticks_and_eases_down():
     assert delays[-1] == pytest.approx(40, abs=1.1)
 
 
-@pytest.mark.parametrize(("unheld_ms", "expected_ms"), [(7, 19.5), (42, 47), (50, 50), (60.5, 67)])
+@pytest.mark.parametrize(
+    ("unheld_ms", "expected_ms"), [(7, 21), (42, 47), (50, 50), (59.5, 61), (61.5, 67)]
+)
 def test_a_held_write_keeps_clear_of_the_next_read(unheld_ms, expected_ms):
     assert delays_ms([unheld_ms] * 10, busy_ms=6) == pytest.approx(expected_ms)
 
