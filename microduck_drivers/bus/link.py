@@ -58,6 +58,13 @@ def wire_s(byte_count: int, baud: int) -> float:
     return byte_count * 10 / baud
 
 
+def receive_more(link: BusLink, deadline_ns: int, has_too_much: bool) -> bytes:
+    """What is waiting counts even past the deadline, but endless noise must not."""
+    if has_too_much and link.now_ns() > deadline_ns:
+        return b""
+    return link.receive(deadline_ns)
+
+
 class SerialLink:
     """`is_shared` is for cutting the torque behind a program that is frozen."""
 

@@ -1,17 +1,17 @@
 """Group reads and writes on a servo bus, each bounded in time."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from microduck_core.plant.types import NS_PER_S
 from microduck_drivers.bus.backlog import Backlog
-from microduck_drivers.bus.link import BusLink, wire_s
+from microduck_drivers.bus.link import BusLink, receive_more, wire_s
 from microduck_drivers.bus.packets import Answer, Packets
 from microduck_drivers.bus.register import Register
 
 _QUIET_S = 0.002  # longer than the gaps that USB leaves in a burst
 _FAST_READ_TRIES = 3
-# The wait for a reply grows and shrinks by these, until five in six are there when it ends.
 _LONGER_S, _SHORTER_S, _LONGEST_LAG_S = 50e-6, 10e-6, 0.004
 
 
@@ -20,6 +20,19 @@ def _request(packets: Packets, block: Register, ids: tuple[int, ...]) -> tuple[b
     """Also the least number of bytes that answer it."""
     request = packets.sync_read(block.address, block.size, ids)
     return request, packets.reply_bytes(block.size, len(ids))
+
+
+class _Lag:
+    """What a read takes beyond its time on the wire.
+
+    It grows and shrinks until five replies in six are whole when the wait for them ends.
+    """
+
+    seconds = 0.0
+
+    def learn(self, was_whole: bool) -> None:
+        step_s = -_SHORTER_S if was_whole else _LONGER_S
+        self.seconds = min(max(self.seconds + step_s, 0.0), _LONGEST_LAG_S)
 
 
 class ServoBus:
@@ -31,7 +44,7 @@ class ServoBus:
         self._plain = self._reading = packets
         self._servo_ids = list(servo_ids)
         self._marker_count = 0
-        self._lags_s: dict[Register, float] = {}  # what a read takes beyond its time on the wire
+        self._lags: defaultdict[Register, _Lag] = defaultdict(_Lag)
 
     @property
     def reads_fast(self) -> bool:
@@ -107,7 +120,7 @@ class ServoBus:
         self.link.send(self._plain.sync_read(marker.address, marker.size, [marker_id]))
         received = b""
         while not self._plain.answers(received, marker.size, 1):
-            if not (more := self._receive(deadline_ns, len(received) > stale_bytes)):
+            if not (more := receive_more(self.link, deadline_ns, len(received) > stale_bytes)):
                 return False
             received += more
         self.backlog.note_marker_answered()
@@ -126,17 +139,18 @@ class ServoBus:
         link.send(request)
         deadline_ns = max(deadline_ns, self._deadline_ns(least_s))
         # One sleep, in place of waking for every few bytes.
-        left_s, lag_s = (deadline_ns - link.now_ns()) / NS_PER_S, self._lags_s.get(block, 0.0)
-        link.sleep(max(min(wire_s(len(request) + expected, link.baud) + lag_s, left_s), 0))
+        on_the_wire, lag = len(request) + expected, self._lags[block]
+        left_s = (deadline_ns - link.now_ns()) / NS_PER_S
+        link.sleep(max(min(wire_s(on_the_wire, link.baud) + lag.seconds, left_s), 0))
         received, until_ns, more = b"", deadline_ns, link.receive(0)
-        lag_s += _LONGER_S if len(more) < expected else -_SHORTER_S
-        while more := more or self._receive(until_ns, len(received) > len(request) + expected):
+        was_whole = len(more) >= expected
+        while more := more or receive_more(link, until_ns, len(received) > on_the_wire):
             received, more = received + more, b""
             if len(received) >= expected:
                 answers = packets.answers(received, block.size, len(ids))
                 if list(answers) == ids:
                     if len(ids) > 1:  # one servo on a bench is read as fast as it answers
-                        self._lags_s[block] = min(max(lag_s, 0.0), _LONGEST_LAG_S)
+                        lag.learn(was_whole)
                     return answers
                 if all(device_id in answers for device_id in ids):
                     return {device_id: answers[device_id] for device_id in ids}
@@ -145,9 +159,3 @@ class ServoBus:
         answers = packets.answers(received, block.size, len(ids))
         self.backlog.note((each for each in ids if each not in answers), block)
         return {device_id: answers[device_id] for device_id in ids if device_id in answers}
-
-    def _receive(self, deadline_ns: int, has_too_much: bool) -> bytes:
-        # What is already waiting counts even past the deadline, but endless noise must not.
-        if has_too_much and self.link.now_ns() > deadline_ns:
-            return b""
-        return self.link.receive(deadline_ns)

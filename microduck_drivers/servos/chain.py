@@ -13,7 +13,6 @@ from microduck_drivers.servos.tables import TABLES, family_of
 from microduck_drivers.servos.units import Units
 
 _TRIES = 2
-POWER_UP_TRIES = 8  # so that a short pause of the bus or the host is not a latched fault
 
 
 class Servos:

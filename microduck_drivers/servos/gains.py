@@ -5,7 +5,8 @@ import numpy as np
 from microduck_core.plant.interface import PlantError
 from microduck_core.robot.joints import Array
 from microduck_drivers.bus.register import Register
-from microduck_drivers.servos.chain import POWER_UP_TRIES, Servos
+from microduck_drivers.servos.chain import Servos
+from microduck_drivers.servos.registers import PATIENT_TRIES
 from microduck_drivers.servos.units import FULL_PACK_V
 
 _REWRITES = 3
@@ -42,7 +43,7 @@ class GainState:
 
     def send_and_confirm(self) -> None:
         for block, rows in self.rows.items():
-            if unconfirmed := self._servos.write_checked(block, rows, POWER_UP_TRIES):
+            if unconfirmed := self._servos.write_checked(block, rows, PATIENT_TRIES):
                 raise PlantError(f"{self._servos.named(unconfirmed)} did not take its gains")
         self.unconfirmed, self._rewrites = {}, 0
 

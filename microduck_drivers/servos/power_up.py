@@ -6,8 +6,9 @@ from microduck_core.plant.interface import PlantError
 from microduck_core.robot.joints import TICK_S
 from microduck_drivers.bus.register import Register
 from microduck_drivers.servos import eeprom
-from microduck_drivers.servos.chain import POWER_UP_TRIES, Servos
+from microduck_drivers.servos.chain import Servos
 from microduck_drivers.servos.control_table import Wanted, span_of
+from microduck_drivers.servos.registers import PATIENT_TRIES
 
 _EEPROM_WRITE_S = 0.02
 GOAL_IGNORED = "took no goal in the format"
@@ -28,7 +29,7 @@ def confirm_goals(servos: Servos, rows: Mapping[int, bytes]) -> None:
     if not servos.profile.servo.facts.has_goal_formats:
         return
     block = Register(servos.units.goal_address, len(rows[servos.ids[0]]))
-    if deaf := servos.write_checked(block, rows, POWER_UP_TRIES):
+    if deaf := servos.write_checked(block, rows, PATIENT_TRIES):
         raise PlantError(
             f"{servos.named(deaf)} {GOAL_IGNORED} {servos.profile.bus.goal_format}; "
             "`microduck check-joints` tries the others"
@@ -67,5 +68,5 @@ def arm_watchdog(servos: Servos) -> None:
 
 def _write(servos: Servos, wanted: Wanted, ids: list[int]) -> None:
     rows = servos.same_rows(wanted.register.encode(wanted.value), ids)
-    if unconfirmed := servos.write_checked(wanted.register, rows, POWER_UP_TRIES):
+    if unconfirmed := servos.write_checked(wanted.register, rows, PATIENT_TRIES):
         raise PlantError(f"{servos.named(unconfirmed)} did not take its {wanted.name}")

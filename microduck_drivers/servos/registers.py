@@ -3,12 +3,12 @@
 from microduck_core.errors import MicroduckError
 from microduck_core.plant.types import NS_PER_S
 from microduck_drivers.bus.backlog import Backlog
-from microduck_drivers.bus.link import BusLink, wire_s
+from microduck_drivers.bus.link import BusLink, receive_more, wire_s
 from microduck_drivers.bus.register import Register
 from microduck_drivers.bus.sdk_port import LATENCY_S, SdkPort
 from microduck_drivers.servos.family import ServoFamily
 
-_TRIES = 8  # so that a short pause of the bus or the host does not end a calibration
+PATIENT_TRIES = 8  # to outlast a short pause of the bus or the host
 _STRAY_BYTES = 2  # that an adapter may add as it turns the line round
 
 
@@ -26,7 +26,7 @@ class Registers:
         self._link, self._family, self._backlog = link, family, backlog
         self._sdk = self._family.sdk()
 
-    def read_bytes(self, device_id: int, register: Register, tries: int = _TRIES) -> bytes:
+    def read_bytes(self, device_id: int, register: Register, tries: int = PATIENT_TRIES) -> bytes:
         """Raises `NoAnswer`. The SDKs' reads take any reply from that id, whatever its length."""
         backlog = self._backlog
         while backlog.could_pass_for(device_id, register):
@@ -36,7 +36,7 @@ class Registers:
             backlog.note([device_id], register)
         return self._ask(device_id, register, tries)
 
-    def read(self, device_id: int, register: Register, tries: int = _TRIES) -> int:
+    def read(self, device_id: int, register: Register, tries: int = PATIENT_TRIES) -> int:
         return register.decode(self.read_bytes(device_id, register, tries))
 
     def write(self, device_id: int, register: Register, value: int) -> None:
@@ -52,18 +52,18 @@ class Registers:
     def _ask(self, device_id: int, register: Register, tries: int) -> bytes:
         link, packets, size = self._link, self._family.packets, register.size
         request, garbled = packets.sync_read(register.address, size, [device_id]), True
-        wait_s = wire_s(len(request) + packets.reply_bytes(size, 1), link.baud) + LATENCY_S
+        on_the_wire = len(request) + packets.reply_bytes(size, 1)
+        wait_s = wire_s(on_the_wire, link.baud) + LATENCY_S
+        most_bytes = on_the_wire + _STRAY_BYTES
         for _ in range(tries):
             link.discard_input()
             link.send(request)
             received, deadline_ns = b"", link.now_ns() + round(wait_s * NS_PER_S)
-            while more := link.receive(deadline_ns):
+            while more := receive_more(link, deadline_ns, len(received) > most_bytes):
                 received += more
                 answer = packets.answers(received, size, 1).get(device_id)
                 if answer is not None and not answer[0] & self._family.refusal_bits:
                     return answer[1]
-                if link.now_ns() > deadline_ns:
-                    break
             self._backlog.note([device_id], register)
             garbled &= len(received.replace(request, b"")) > _STRAY_BYTES  # less any echo
         raise NoAnswer(device_id, garbled)

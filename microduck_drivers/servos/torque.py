@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable
 
 from microduck_core.plant.interface import Condition, PlantError
 from microduck_drivers.bus.link import LinkError
-from microduck_drivers.servos.chain import POWER_UP_TRIES, Servos
+from microduck_drivers.servos.chain import Servos
+from microduck_drivers.servos.registers import PATIENT_TRIES
 
 _OFF, _ON = b"\0", b"\1"
 _LEFT_ON = "torque is on from an earlier program; hold the duck and call relax"
@@ -32,7 +33,7 @@ class TorqueState:
     def switch_on(self) -> None:
         servos = self._servos
         rows = servos.same_rows(_ON)
-        if unconfirmed := servos.write_checked(servos.table.torque, rows, POWER_UP_TRIES):
+        if unconfirmed := servos.write_checked(servos.table.torque, rows, PATIENT_TRIES):
             raise PlantError(f"{servos.named(unconfirmed)} did not switch its torque on")
         self.told, self._off_has_failed = True, False
         self._note({}, confirmed=servos.ids)

@@ -62,3 +62,33 @@ def test_endless_noise_does_not_hold_up_a_read(robot):
         started_ns = rig.now_ns
         assert rig.plant.read(started_ns) is None
         assert rig.now_ns - started_ns < 14.2 * MS
+
+
+def stall_after_the_first_bytes(link):
+    receive, waiting = link.receive, bytearray()
+
+    def receive_some(deadline_ns):
+        is_first = not waiting
+        waiting.extend(receive(deadline_ns if is_first else 0))
+        data = bytes(waiting[: 3 if is_first else None])
+        del waiting[: len(data)]
+        link.sleep(2.0 * is_first)
+        return data
+
+    link.receive = receive_some
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_a_register_is_read_at_the_first_try(robot):
+    rig = ready(robot)
+    servos = rig.plant.servos
+    stall_after_the_first_bytes(rig.link)
+    assert servos.registers.read(servos.ids[0], servos.table.torque, tries=1) == 0
+
+
+@pytest.mark.parametrize("robot", FAMILIES)
+def test_a_scan_finds_every_device(robot):
+    rig = ready(robot)
+    everyone = rig.plant.servos.registers.scan()
+    stall_after_the_first_bytes(rig.link)
+    assert rig.plant.servos.registers.scan() == everyone != {}
