@@ -69,8 +69,10 @@ def walk(percent: float, seconds: float, flags: Sequence[str]) -> str:
         driver = up.node("driver")
         with throttled([up.process.pid, driver.pid, driver.children()[0].pid], percent):
             duck.walk(0.2, seconds)
-            duck.client.wait_for(lambda: "stopping" not in duck.state, 10)
-            duck.client.wait_for(lambda: False, _TOPPLING_S)
+            duck.client.wait_for(lambda: "stopping" in duck.state, _TOPPLING_S)
+            if "stopping" in duck.state:
+                duck.client.wait_for(lambda: "stopping" not in duck.state, 10)
+                duck.client.wait_for(lambda: False, _TOPPLING_S)
         rate_hz = min((float(loop["rate_hz"]) for loop in loops), default=math.nan)
         return f"| {percent:g} % | {rate_hz:.0f} Hz | {max(tilts_deg):.0f} | {duck.state} |"
 
