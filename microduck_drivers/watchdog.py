@@ -5,8 +5,8 @@ and it has a session of its own, so that Ctrl-Z and a kill of the driver's group
 """
 
 import contextlib
+import marshal
 import os
-import pickle
 import select
 import signal
 import time
@@ -80,6 +80,8 @@ def _send_torque_off(orders: Orders) -> None:
 
 def _confirm_torque_off(orders: Orders) -> str:
     """Repeat it until the servos confirm, and say how that went."""
+    import pickle
+
     from microduck_drivers.bus.link import PortInUse
     from microduck_drivers.workshop.bench import relax_port
 
@@ -106,7 +108,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # it ends when the driver has
         signal.signal(number, signal.SIG_IGN)
     with open(0, "rb", buffering=0, closefd=False) as pipe:
-        driver_pid, *fields = pickle.load(pipe)
+        driver_pid, *fields = marshal.load(pipe)  # which, unlike pickle, takes no memory
     orders = Orders(*fields)
     with watchdog_lock(driver_pid):
         raise_priority(PLANT_PRIORITY)

@@ -1,8 +1,8 @@
 """The driver's end of the watchdog: it starts that process, and sends it a beat on every tick."""
 
 import contextlib
+import marshal
 import os
-import pickle
 import subprocess
 import sys
 from typing import Self
@@ -23,7 +23,7 @@ class Watchdog:
         )
         assert self._process.stdin is not None
         self._pipe = self._process.stdin
-        pickle.dump((os.getpid(), *orders), self._pipe)
+        marshal.dump((os.getpid(), *orders), self._pipe)
         os.set_blocking(self._pipe.fileno(), False)
 
     def __enter__(self) -> Self:

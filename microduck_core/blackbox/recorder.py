@@ -164,7 +164,8 @@ class Recorder:
             self._cleanup.callback(ring.unlink, missing_ok=True)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             os.posix_fallocate(descriptor, 0, size)  # a write to a hole could end in SIGBUS
-            memory = mmap.mmap(descriptor, size)
+            # With every page in place, no tick waits for one.
+            memory = mmap.mmap(descriptor, size, mmap.MAP_SHARED | mmap.MAP_POPULATE)
         except OSError as error:
             self._log(f"the black box will not survive a kill: {ring}: {error.strerror}")
             return mmap.mmap(-1, size)

@@ -1,6 +1,5 @@
 """Settings built from layers, where each value remembers the layer that set it."""
 
-import difflib
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -44,6 +43,8 @@ def leaves(schema: type[Section], layer: Layer, prefix: str = "") -> Iterator[tu
     for name, value in layer.values.items():
         key = f"{prefix}{name}"
         if name not in types:
+            import difflib  # here, to keep it out of the robot's memory
+
             close = difflib.get_close_matches(str(name).lower(), types, n=1)
             hint = f"Did you mean '{prefix}{close[0]}'?" if close else f"Use {', '.join(types)}."
             raise InputError(f"{layer.origin}: unknown key '{shortened(key)}'. {hint}")
