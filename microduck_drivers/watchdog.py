@@ -108,7 +108,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # it ends when the driver has
         signal.signal(number, signal.SIG_IGN)
     with open(0, "rb", buffering=0, closefd=False) as pipe:
-        driver_pid, *fields = marshal.load(pipe)  # which, unlike pickle, takes no memory
+        driver_pid, *fields = marshal.load(pipe)  # importing pickle would cost 0.6 MB
     orders = Orders(*fields)
     with watchdog_lock(driver_pid):
         raise_priority(PLANT_PRIORITY)
