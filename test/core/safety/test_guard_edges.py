@@ -481,3 +481,25 @@ def test_missed_ticks_are_excused_only_where_the_world_waits_through_them(
     rig.loop.world_pauses = world_pauses
     rig.loop.run_due(rig.loop.next_tick_ns + 60 * MS)
     assert rig.loop.excused_ticks == excused
+
+
+@pytest.mark.parametrize(
+    ("busy_ms", "stiffness", "wakes_ms"), [(6, WALKING, 20), (6, SOFT, 19), (0, WALKING, 19.5)]
+)
+def test_only_a_held_write_on_a_bus_waits_for_the_read(rig, busy_ms, stiffness, wakes_ms):
+    rig.plant.condition.bus_busy_s = busy_ms / 1000
+    held_to_s = 0.0195 + rig.plant.servo_delay_s
+    rig.loop.scheduler.delay.wanted = DelayRange(held_to_s, held_to_s, 0.1)
+    rig.loop.submit(Command(rig.now, JOINTS, HOME, stiffness), rig.now + 19 * MS)
+    assert rig.loop.next_event_ns == rig.now + wakes_ms * MS
+
+
+def test_a_held_write_that_is_due_just_after_a_read_begins_goes_out_ahead_of_it(rig):
+    rig.plant.condition.bus_busy_s = 0.006
+    rig.loop.scheduler.delay.wanted = DelayRange(0.015, 0.03, 0.1)
+    rig.plant.read = lambda due_ns: make_sample(due_ns + MS)  # each read begins late
+    stamp_ns = rig.tick().stamp_ns
+    rig.loop.submit(Command(stamp_ns, JOINTS, HOME + 0.01, WALKING), stamp_ns + 5 * MS)
+    assert rig.loop.scheduler.next_write_ns == rig.loop.next_tick_ns + MS
+    rig.loop.run_due(rig.loop.next_tick_ns)
+    assert rig.plant.goals == pytest.approx(HOME + 0.01)
