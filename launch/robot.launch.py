@@ -9,6 +9,7 @@ from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, Shutdown
 from launch.events.process import SignalProcess
+from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.utilities import prefix_namespace
 
@@ -92,8 +93,9 @@ def _action(node: NodeSpec, plants: list[Node]) -> Node:
         package, (executable, *arguments) = None, python_command(node)
 
     def stop_the_others(event: Any, context: LaunchContext) -> list[Any]:
-        if node.is_plant:
-            await_watchdog(event.pid, LONGEST_SHUTDOWN_S)
+        # launch closes a node's output as it ends, so the watchdog's own words are lost.
+        if node.is_plant and (verdict := await_watchdog(event.pid, LONGEST_SHUTDOWN_S)):
+            get_logger("watchdog").warning(verdict)
         actions = [Shutdown(reason=(reason := how_it_ended(node, event.returncode)))]
         if has_crashed(event.returncode) and not context.is_shutdown:
             crash = SignalProcess(

@@ -17,7 +17,7 @@ import serial
 from microduck_core.errors import MicroduckError
 from microduck_core.system import process_facts, stop_line
 from microduck_core.system.realtime import PLANT_PRIORITY, raise_priority
-from microduck_core.system.role_lock import watchdog_lock
+from microduck_core.system.role_lock import tell_whoever_waits, watchdog_lock
 from microduck_core.system.stopping import LONGEST_SWITCH_OFF_S
 
 TORQUE_OFF, TORQUE_MAY_BE_ON, GOODBYE = b"0", b"1", b"."
@@ -110,13 +110,14 @@ def main() -> None:
     with open(0, "rb", buffering=0, closefd=False) as pipe:
         driver_pid, *fields = marshal.load(pipe)  # importing pickle would cost 0.6 MB
     orders = Orders(*fields)
-    with watchdog_lock(driver_pid):
+    with watchdog_lock(driver_pid) as lock:
         raise_priority(PLANT_PRIORITY)
         if not _watch(driver_pid, orders):
             _send_torque_off(orders)
             _say("the driver ended without warning, so its torque is being cut")
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-            _say(_confirm_torque_off(orders))
+            _say(verdict := _confirm_torque_off(orders))
+            tell_whoever_waits(lock, verdict)
 
 
 if __name__ == "__main__":

@@ -44,12 +44,21 @@ def watchdog_lock(driver_pid: int) -> socket.socket:
     return lock
 
 
-def await_watchdog(driver_pid: int, timeout_s: float) -> None:
-    """Wait until the watchdog of a driver that has ended is done, if it has one."""
+def tell_whoever_waits(lock: socket.socket, verdict: str) -> None:
+    lock.setblocking(False)
+    with suppress(OSError):  # which ends the loop, once nobody is left
+        while True:
+            with lock.accept()[0] as caller:
+                caller.sendall(verdict.encode(errors="replace"))
+
+
+def await_watchdog(driver_pid: int, timeout_s: float) -> str:
+    """Wait for the watchdog of a driver that has ended, and give its verdict if it has one."""
     with socket.socket(socket.AF_UNIX) as caller, suppress(OSError):
         caller.settimeout(timeout_s)
         caller.connect(f"\0microduck-watchdog-{driver_pid}")
-        caller.recv(1)
+        return caller.recv(4096).decode(errors="replace")
+    return ""
 
 
 def _owner(name: str) -> str:

@@ -8,6 +8,7 @@ import psutil
 import pytest
 from sensor_msgs.msg import JointState
 
+from microduck_core.system.role_lock import await_watchdog
 from microduck_sim.virtual.control import send_fault
 from support.command import hold_as_a_debugger, is_gone, microduck, nodes_of
 from support.probe import PATIENT_LIMITS
@@ -128,6 +129,16 @@ def test_a_second_ctrl_c_gives_up_and_the_exit_status_says_so(real_duck, probe, 
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 1
     assert "torque is NOT confirmed off" in process.log.read_text()
+
+
+def test_the_watchdog_tells_a_launcher_that_torque_may_still_be_on(real_duck, probe, port):
+    """`ros2 launch` no longer reads the output of a driver that has died."""
+    process = real_duck()
+    probe.wait_for_state("running")
+    driver = nodes_of(process)["driver"]
+    send_fault(Path(port), "silence left_knee")
+    driver.kill()
+    assert "torque is NOT confirmed off" in await_watchdog(driver.pid, 60)
 
 
 def test_the_watchdog_wakes_a_frozen_driver_and_kills_one_that_stays_silent(real_duck, probe, port):
