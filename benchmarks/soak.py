@@ -15,6 +15,7 @@ import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 
 from benchmarks.stack import Stack, Up, stack
+from microduck_bringup.testing import PATIENT_LIMITS, write_profile
 from microduck_core import topics
 from microduck_core.errors import exit_status_of
 from microduck_core.robot.joints import RATE_HZ
@@ -27,8 +28,7 @@ from microduck_sim.virtual.control import send_fault
 _SPEEDS_M_S = (0.2, 0.1, 0.0, -0.1, 0.15, 0.0)
 _STRETCH_S = 10
 _FAULTS = ("corrupt left_knee 0.005", "drop right_ankle 0.002", "short imu 0.002")
-_FULL_PACK = "extends: official\nsimulation: {supply_v: 8.0}"
-_PATIENT = "\nlimits: {lost_reads: 15, sample_silence_s: 0.5, command_silence_s: 0.5}"
+_FULL_PACK = {"simulation.supply_v": 8.0}
 _FLOOD = """
 import sys, time, rclpy
 from geometry_msgs.msg import Twist, Vector3
@@ -96,7 +96,8 @@ def soak(given: argparse.Namespace) -> int:
         core = str(min(os.sched_getaffinity(0)))
         confined = ["taskset", "--cpu-list", core] if given.one_core else []
         duck.client.runtime.node.destroy_subscription(duck.truth_subscription)
-        (robot := home_folder() / "full.yaml").write_text(_FULL_PACK + _PATIENT * given.patient)
+        settings = _FULL_PACK | (PATIENT_LIMITS if given.patient else {})
+        robot = write_profile(home_folder(), settings=settings)
         up = duck.up(
             "--robot", str(robot), "--backend", "virtual", "--record", str(bag), inside=confined
         )
