@@ -36,6 +36,7 @@ def test_a_held_command_goes_out_in_the_wake_up_of_the_next_read(robot, faults):
     rig = BusRig(robot, *faults).walk()
     rig.run(2)
     loop = rig.loop
+    assert abs(loop.scheduler.next_write_ns - loop.next_tick_ns) <= loop.scheduler.leeway_ns
     assert loop.next_event_ns == loop.next_tick_ns
     assert loop.status.delay.worst_s == pytest.approx(loop.status.held_to_s, abs=0.0005)
     assert (rig.supervisor.state, loop.lost_reads) == ("running", 0)

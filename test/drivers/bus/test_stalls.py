@@ -8,30 +8,32 @@ from support.rig import FAMILIES, ready
 MS = 1_000_000
 
 
-def stall_now_and_then(link, stall_ms, seed):
+def split_replies(link, first_bytes, after_a_piece):
     """A reply comes in two pieces, as from a UART, and waits there while we do not run."""
-    rng, send, receive, discard = (
-        np.random.default_rng(seed),
-        link.send,
-        link.receive,
-        link.discard_input,
-    )
-    waiting = bytearray()
-
-    def stall():
-        link.wait_until(link.time_ns + stall_ms * MS * (rng.random() < 0.3))
+    receive, discard, waiting = link.receive, link.discard_input, bytearray()
 
     def receive_some(deadline_ns):
         is_first = not waiting
         waiting.extend(receive(deadline_ns if is_first else 0))
-        data = bytes(waiting[: 32 if is_first else None])
+        data = bytes(waiting[: first_bytes if is_first else None])
         del waiting[: len(data)]
-        stall()
+        after_a_piece(is_first)
         return data
 
-    link.send = lambda data: (send(data), stall())
     link.receive = receive_some
-    link.discard_input = lambda: (waiting.clear(), discard(), stall())
+    link.discard_input = lambda: (waiting.clear(), discard())
+
+
+def stall_now_and_then(link, stall_ms, seed):
+    rng = np.random.default_rng(seed)
+
+    def stall(*_):
+        link.wait_until(link.time_ns + stall_ms * MS * (rng.random() < 0.3))
+
+    split_replies(link, 32, stall)
+    send, discard = link.send, link.discard_input
+    link.send = lambda data: (send(data), stall())
+    link.discard_input = lambda: (discard(), stall())
 
 
 @pytest.mark.parametrize("robot", FAMILIES)
@@ -65,17 +67,7 @@ def test_endless_noise_does_not_hold_up_a_read(robot):
 
 
 def stall_after_the_first_bytes(link):
-    receive, waiting = link.receive, bytearray()
-
-    def receive_some(deadline_ns):
-        is_first = not waiting
-        waiting.extend(receive(deadline_ns if is_first else 0))
-        data = bytes(waiting[: 3 if is_first else None])
-        del waiting[: len(data)]
-        link.sleep(2.0 * is_first)
-        return data
-
-    link.receive = receive_some
+    split_replies(link, 3, lambda is_first: link.sleep(2.0 * is_first))
 
 
 @pytest.mark.parametrize("robot", FAMILIES)
