@@ -18,6 +18,7 @@ from microduck_policy.loading.policy import Policy
 _JUDGE_ONE_IN = 3
 _JUDGED = 2 * RATE_HZ // _JUDGE_ONE_IN
 _MAX_GAP_TICKS = 10
+_HARMLESS_LOST = 4  # samples, of the hundred or so that the prediction is judged on
 _UNFILED = 30  # more than fill the history
 _TOLERANCE_S = 0.002
 _UNPREDICTED_TOLERANCE_S = 0.005  # the least robust gaits that were tried fall soon after this
@@ -50,6 +51,7 @@ class Compensation:
         self._unfiled: deque[tuple[Callable[..., None], tuple[Array, ...]]] = deque(maxlen=_UNFILED)
         self._awaited: deque[tuple[int, Array, Array]] = deque()  # when, foreseen, read then
         self._errors: deque[tuple[float, float]] = deque(maxlen=_JUDGED)
+        self._lost: deque[int] = deque(maxlen=_JUDGED * _JUDGE_ONE_IN)  # before each sample
         self.error = self.error_without = 0.0  # means, with the prediction and with none
 
     def resume(self, other: "Compensation") -> None:
@@ -65,11 +67,14 @@ class Compensation:
             return self.too_late
         if self.error <= max(self.error_without, float(self.predictor.harmless_error)):
             return ""
-        return (
-            f"predicting {self.horizon_s * 1000:.0f} ms ahead is no better than not predicting; "
-            "check the profile's simulation settings, "
+        remedy = (
+            "samples are being missed, so check the computer's load, the bus and the link"
+            if sum(self._lost) > _HARMLESS_LOST
+            else "check the profile's simulation settings, "
             f"and run `{self._prepare_command} --again`"
         )
+        ahead_ms = self.horizon_s * 1000
+        return f"predicting {ahead_ms:.0f} ms ahead is no better than not predicting; {remedy}"
 
     def note_plant(self, status: PlantStatus) -> None:
         wanted, median_s = self.delay_range, status.delay.median_s if status.delay else 0.0
@@ -104,6 +109,7 @@ class Compensation:
         else:
             lost = min(round((stamp_ns - before_ns) / TICK_NS) - 1, _MAX_GAP_TICKS)
             self._unfiled += [(History.repeat, ())] * lost
+            self._lost.append(lost)
             self._judge(self.predictor, sensed, stamp_ns, before_ns)
         self._unfiled.append((History.add_reading, (sensed,)))
         self._stamp_ns, self._sensed = stamp_ns, sensed

@@ -48,6 +48,14 @@ def test_joints_that_ignore_their_goals_show_the_prediction_to_be_useless(prepar
     assert compensation.reason_to_stop == ""
 
 
+def test_the_predictor_is_blamed_only_while_its_samples_come(prepared):
+    compensation = prepared(0.1)
+    foresee(compensation, [tick for tick in range(200) if tick % 8], goal_rad=0.6)
+    assert "not predicting; samples are being missed" in compensation.reason_to_stop
+    foresee(compensation, range(200, 300), goal_rad=0.6)
+    assert compensation.reason_to_stop.endswith("--again`")
+
+
 def test_a_swap_goes_on_from_the_old_readings_and_goals(prepared):
     old, new, same, fresh = (prepared(0.1) for _ in range(4))
     new.resume(old)  # which has seen nothing yet
