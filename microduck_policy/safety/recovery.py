@@ -39,8 +39,9 @@ class StillDown(Reason):
 
 @dataclass(frozen=True)
 class GaveUp(Reason):
-    words = "{last}; it has no try left, so stand it up, or call enable to try again"
+    words = "{last}; {why}, so stand it up, or call enable to try again"
     last: Reason
+    why: str = "it has no try left"
 
     @property
     def is_fall(self) -> bool:

@@ -39,7 +39,7 @@ from microduck_policy.safety.detectors.posture import flaw_in_reading
 from microduck_policy.safety.entry import STAND_IT_UP, Entry, EntryFacts, entry_for
 from microduck_policy.safety.goals import Goals, Moment
 from microduck_policy.safety.pace import PATIENCE, Pace
-from microduck_policy.safety.recovery import AboutToGetUp
+from microduck_policy.safety.recovery import AboutToGetUp, GaveUp
 from microduck_policy.safety.state_machine import GETTING_DOWN, Event, Phase, StateMachine
 from microduck_policy.safety.status import PolicyStatus
 from microduck_policy.safety.suitability import refusal_on_hardware
@@ -375,10 +375,13 @@ class Supervisor:
         if event is not Event.FALL:
             return self._fire(event, cause, now_s)
         fell = reasons.Fell(self.state, cause)
-        if self.phase in (Phase.STEADYING, Phase.RUNNING) and not self._why_no_recovery():
-            self._goals.recovery.note_fall(tick)
-            return self._goals.get_up_or_stay_down(fell, now_s)
-        return self._fire(event, fell, now_s)
+        usually_gets_up = self.skill_runner.getup is not None and self._goals.tries
+        if not (usually_gets_up and self.phase in (Phase.STEADYING, Phase.RUNNING)):
+            return self._fire(event, fell, now_s)
+        if why := self._why_no_recovery():
+            return self._fire(event, GaveUp(fell, why), now_s)
+        self._goals.recovery.note_fall(tick)
+        return self._goals.get_up_or_stay_down(fell, now_s)
 
     def _reason_to_stop(self) -> Reason | None:
         """The detectors are asked again, so that a report counts before the next sample does."""

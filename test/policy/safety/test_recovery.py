@@ -191,6 +191,12 @@ def test_under_a_long_delay_the_get_up_policy_does_not_run(make, profile):
     rig.report(held_to_s=0.08)
     rig.tick(100, **DOWN)
     assert "the delay is longer than getup was" in rig.supervisor.enable(rig.now).message
+    assert rig.supervisor.reason.startswith("fell while running: ")
+    assert "; the delay is longer than getup was trained for, so stand" in rig.supervisor.reason
+    rig.report(held_to_s=None)
+    rig.tick(100, **DOWN)
+    assert rig.state is State.LIMP, "it does not start under a hand"
+    assert rig.supervisor.enable(rig.now).success
 
 
 def bearing(share):
