@@ -17,6 +17,7 @@ from microduck_policy.ros import node as policy_node
 from microduck_policy.safety.state_machine import Phase
 from microduck_sim import SimLoop, SimPlant
 from support.command import nodes_of
+from support.rig import profile_of
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ def test_the_policys_own_commands_are_published_but_not_taken_for_a_rivals(up, p
 class Duck:
     """In this process, on a clock of the test's."""
 
-    def __init__(self, stack, profile, use_sim_time="true"):
+    def __init__(self, stack, profile, use_sim_time="true", backend="sim"):
         words = ["--ros-args", "-p", f"use_sim_time:={use_sim_time}", "-p", "enable:=true"]
         self.runtime = stack.enter_context(ros_runtime("sim", StopRequest(), is_guest=True))
         own = stack.enter_context(contextlib.closing(self.runtime.component("policy", words)))
@@ -83,7 +84,7 @@ class Duck:
         self.runtime.components["policy"] = self.policy
         self.now_ns = 10**9
         self.loop = SimLoop(SimPlant(profile), profile, self.now_ns)
-        self.edge = PlantInterface(self.runtime, self.loop, lambda: self.now_ns, "sim")
+        self.edge = PlantInterface(self.runtime, self.loop, lambda: self.now_ns, backend)
         self.edge.step = self.step
         stack.enter_context(self.edge)
 
@@ -98,6 +99,18 @@ class Duck:
                 return
             self.step()
         raise AssertionError(self.policy.supervisor.explanation)
+
+    def stall_in_the_policy(self, stall_ms):
+        """On every fifth tick, for a while. Returns the plant's status."""
+        answer, later = self.policy.answer, self.loop.samples + 150
+
+        def answer_late(sample):
+            self.now_ns += stall_ms * 1_000_000 * (self.loop.samples % 5 == 0)
+            return answer(sample)
+
+        self.policy.answer = answer_late
+        self.until(lambda: self.loop.samples == later)
+        return self.loop.status
 
 
 @pytest.fixture
@@ -123,6 +136,29 @@ def test_an_exception_in_the_policy_is_a_fault_with_a_soft_landing(duck, monkeyp
         assert (guard.torque_on, guard.is_soft(guard.stiffness)) == (True, True)
         duck.until(lambda: not guard.torque_on)
     duck.until(lambda: supervisor.state is State.FAULT)
+
+
+@pytest.mark.parametrize("stall_ms", [18, 33, 50, 300])
+def test_a_host_that_stalls_in_the_policy_adds_no_delay_in_the_simulator(duck, profile, stall_ms):
+    """Or a busy host would switch the predictor on, and with that getting up and the moves off."""
+    status = duck.stall_in_the_policy(stall_ms)
+    assert (status.held_to_s, status.rejected_commands) == (None, 0)
+    assert status.delay.worst_s == pytest.approx(profile.simulation.delay_s, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("backend", "waits", "held_to_s"),
+    [("virtual", True, None), ("virtual", False, 0.035), ("hardware", True, 0.035)],
+)
+def test_elsewhere_a_stall_is_delay_unless_the_virtual_bus_waits(
+    monkeypatch, backend, waits, held_to_s
+):
+    monkeypatch.setattr(SimLoop, "world_pauses", False)
+    profile = profile_of("official", simulation={"waits_for_goals": waits})
+    with contextlib.ExitStack() as stack:
+        duck = Duck(stack, profile, backend=backend)
+        duck.until(lambda: duck.policy.supervisor.state is State.RUNNING)
+        assert duck.stall_in_the_policy(35).held_to_s == pytest.approx(held_to_s, abs=0.003)
 
 
 @pytest.fixture
