@@ -20,6 +20,7 @@ from microduck_core import topics
 from microduck_core.errors import exit_status_of
 from microduck_core.robot.joints import RATE_HZ
 from microduck_core.ros import qos
+from microduck_core.ros.diagnostics import name_prefix
 from microduck_core.system.paths import home_folder, virtual_link
 from microduck_lab.records.bags.reader import Bag
 from microduck_lab.records.bags.upkeep import bag_facts
@@ -50,10 +51,12 @@ def memory_mb(up: Up) -> list[float]:
 
 def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
     loop: list[dict[str, str]] = []
+    name = f"{name_prefix(duck.client.runtime.node.get_namespace())}loop"
 
     def note(report: DiagnosticArray) -> None:
-        status = report.status[0]
-        loop.append({"message": status.message, **{pair.key: pair.value for pair in status.values}})
+        for status in report.status:
+            if status.name == name:
+                loop.append({"message": status.message} | {v.key: v.value for v in status.values})
 
     duck.client.runtime.node.create_subscription(
         DiagnosticArray, topics.DIAGNOSTICS, note, qos.RECENT
