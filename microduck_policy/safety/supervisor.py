@@ -375,8 +375,7 @@ class Supervisor:
         if event is not Event.FALL:
             return self._fire(event, cause, now_s)
         fell = reasons.Fell(self.state, cause)
-        usually_gets_up = self.skill_runner.getup is not None and self._goals.tries
-        if not (usually_gets_up and self.phase in (Phase.STEADYING, Phase.RUNNING)):
+        if self._why_it_never_gets_up() or self.phase not in (Phase.STEADYING, Phase.RUNNING):
             return self._fire(event, fell, now_s)
         if why := self._why_no_recovery():
             return self._fire(event, GaveUp(fell, why), now_s)
@@ -390,12 +389,17 @@ class Supervisor:
         alarms = self._cutoffs.alarms(replace(self._tick, state=self.state), only=Event.STOP)
         return alarms[0][1] if alarms else None
 
-    def _why_no_recovery(self) -> str:
-        runner = self.skill_runner
-        if runner.getup is None:
+    def _why_it_never_gets_up(self) -> str:
+        if self.skill_runner.getup is None:
             return "no get-up policy is loaded"
         if not self._goals.tries:
             return "getting up is off (see limits.recovery_tries and --recover)"
+        return ""
+
+    def _why_no_recovery(self) -> str:
+        runner = self.skill_runner
+        if (why := self._why_it_never_gets_up()) or runner.getup is None:
+            return why
         if self._plant is not None and not self._plant.may_get_up:
             return "getting up is off at the plant (give it --recover and the same profile)"
         if runner.is_delay_long:
