@@ -43,6 +43,11 @@ class PlantLoop:
         return write_ns
 
     @property
+    def world_waits_for_goals(self) -> bool:
+        is_virtual = self.plant.condition.backend == "virtual"
+        return self.world_pauses or (is_virtual and self.profile.simulation.waits_for_goals)
+
+    @property
     def excused_ticks(self) -> int:
         """Those with no sample that the supervisor must not blame on a slow computer."""
         return self.lost_reads + self._missed_ticks * self.world_pauses

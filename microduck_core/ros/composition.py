@@ -59,10 +59,6 @@ class ComposedPolicy:
         self._others = PolledSubscription(runtime.node, JointState, topics.JOINT_COMMANDS, raw=True)
         self._topic = runtime.node.resolve_topic_name(topics.JOINT_COMMANDS)
         self._has_rivals = False
-        # Where a simulated world waits for the answer, a stall of the host is no delay to the duck.
-        self._world_waits = loop.world_pauses or (
-            loop.plant.condition.backend == "virtual" and loop.profile.simulation.waits_for_goals
-        )
 
     def note_status(self, status: PlantStatus) -> None:
         self._has_rivals = self._runtime.node.count_publishers(self._topic) > 1
@@ -74,7 +70,8 @@ class ComposedPolicy:
     def answer(self, sample: Sample) -> None:
         self._command = self.safely(self._policy.answer, sample)
         if self._command is not None:
-            answered_ns = sample.stamp_ns if self._world_waits else self._now_ns()
+            # Where the world waits for the answer, a stall of the host is no delay to the duck.
+            answered_ns = sample.stamp_ns if self._loop.world_waits_for_goals else self._now_ns()
             self._loop.submit(self._command, answered_ns)
 
     def after_answer(self, sample: Sample) -> None:
