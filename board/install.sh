@@ -130,7 +130,8 @@ case \$PWD in "\$own"/*) here=\$PWD ;; *) here=\$own ;; esac
 # Under systemd it stays in the unit's cgroup, so that stopping the unit stops the duck.
 # The host's processes and sockets are shared, so that robotd is seen and estop finds the driver.
 exec podman run --rm --interactive \$terminal \${INVOCATION_ID:+--cgroups=split} \\
-  --privileged --network host --pid host --pids-limit=0 --ulimit rtprio=41 --user $(id -u "$user"):$(id -g "$user") \\
+  --privileged --network host --pid host --pids-limit=0 --ulimit rtprio=41 --ulimit memlock=-1:-1 \\
+  --user $(id -u "$user"):$(id -g "$user") \\
   \$(getent group dialout input i2c robot | awk -F: '{print "--group-add", \$3}') \\
   \$(echo ",\$names" | sed 's/,/ --env /g') --env HOME="\$own" --volume "\$own:\$own" --workdir "\$here" \\
   \$(for path in /dev /boot /tmp /run/robotd.sock /run/tofd; do [ -e \$path ] && echo --volume \$path:\$path; done) \\
@@ -155,7 +156,7 @@ fi
 for group in dialout input i2c robot; do
   if getent group $group >/dev/null; then run usermod -aG $group "$user"; fi
 done
-printf '%s\n%s - rtprio 41\n' "$mark" "$user" | write $limits 644
+printf '%s\n' "$mark" "$user - rtprio 41" "$user - memlock unlimited" | write $limits 644
 # Such a kernel, like Radxa's, refuses real-time priority to every unit and every login otherwise.
 if { zcat "$root/proc/config.gz" || cat "$root/boot/config-$(uname -r)"; } 2>/dev/null | grep -qx CONFIG_RT_GROUP_SCHED=y; then
   printf '%s\nkernel.sched_rt_runtime_us = -1\n' "$mark" | write $realtime 644

@@ -42,7 +42,7 @@ def test_the_unit_walks_the_duck_from_a_container_and_keeps_hold_of_it(folder):
         install = f"microduck/board/install.sh --container --robot hd1910 --port {BUS}"
         assert "Installed." in board.sudo(f"env BASE_IMAGE=localhost/base {install}")
         if not MAY_RAISE_LIMITS:
-            board.as_root("sed -i 's/--ulimit rtprio=41//' /usr/local/bin/microduck")
+            board.as_root("sed -i 's/--ulimit [^ ]*//g' /usr/local/bin/microduck")
         with (root / HOME[1:] / "duck.yaml").open("a") as profile:
             profile.write(PROFILE_LINES)
         board.login(

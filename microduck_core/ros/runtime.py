@@ -25,7 +25,13 @@ from microduck_core.errors import InputError, MicroduckError
 from microduck_core.plant.types import Reply
 from microduck_core.ros import qos, transport
 from microduck_core.ros.log import ROS_ARGUMENTS, Log
-from microduck_core.system.realtime import Housekeeper, raise_dds_priority, raise_priority, why_not
+from microduck_core.system.realtime import (
+    Housekeeper,
+    lock_memory,
+    raise_dds_priority,
+    raise_priority,
+    why_not,
+)
 from microduck_core.system.role_lock import already_running, sole_role
 from microduck_core.system.ros_shell import suspects
 from microduck_core.system.stopping import StopRequest
@@ -134,9 +140,18 @@ class Runtime:
 
     def begin_ticking(self, priority: int | None) -> Housekeeper:
         """Call when start-up is over. None is for a loop that never waits."""
-        if priority is not None and not (raise_priority(priority) and raise_dds_priority()):
+        housekeeper = Housekeeper()
+        if priority is None:
+            return housekeeper
+        is_locked = lock_memory()
+        if not (raise_priority(priority) and raise_dds_priority()):
             self.log.info(f"running without real-time priority: {why_not()}")
-        return Housekeeper()
+        elif not is_locked:
+            self.log.info(
+                "running without locked memory: `ulimit -l` must be unlimited. "
+                "Run board/install.sh, and then log in again."
+            )
+        return housekeeper
 
     def name_unknown_parameters(self) -> None:
         """Call once all are declared. ROS itself drops any other without a word."""

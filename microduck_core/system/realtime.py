@@ -1,4 +1,4 @@
-"""Keeping the scheduler and the garbage collector out of a loop's way."""
+"""Keeping the scheduler, the disk and the garbage collector out of a loop's way."""
 
 import gc
 import os
@@ -15,6 +15,7 @@ WORLD_PRIORITY, _DDS_PRIORITY, POLICY_PRIORITY, PLANT_PRIORITY = 38, 39, 40, 41
 # How long a tick waits for another thread to hand over Python's lock. Python's default is 5 ms.
 _SWITCH_INTERVAL_S = 0.0002
 _MADV_COLLAPSE = 25
+_MCL_CURRENT, _MCL_ONFAULT = 1, 4
 _OPT_OUT = "MICRODUCK_REALTIME"
 _COLLECT_EVERY_S = 1.0
 
@@ -59,6 +60,18 @@ def raise_dds_priority() -> bool:
         if is_of_dds and not raise_priority(_DDS_PRIORITY, int(thread.name)):
             return False
     return True
+
+
+def lock_memory() -> bool:
+    """Keep in memory each page that has been used. Says whether it was permitted.
+
+    Linux drops code that is seldom run, and a tick that needs it then waits for the SD card.
+    Pages that were never used stay out, since whole libraries would double our memory.
+    """
+    import ctypes
+
+    is_wanted = os.environ.get(_OPT_OUT) != "0"
+    return is_wanted and ctypes.CDLL(None).mlockall(_MCL_CURRENT | _MCL_ONFAULT) == 0
 
 
 def _settle_memory() -> None:
