@@ -1,5 +1,7 @@
 """A long walk on the virtual bus, with recording, bus errors and the default limits.
 
+A duck that stops is stood up again, and walks on in the same processes. Any stop is a failure.
+
 python -m benchmarks.soak [--minutes 30] [--one-core] [--flood] [--swap FILE] [--patient]
 """
 
@@ -10,10 +12,12 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 
 import psutil
 from diagnostic_msgs.msg import DiagnosticArray
 
+from benchmarks.host_stalls import host_stalls
 from benchmarks.stack import Stack, Up, stack
 from microduck_bringup.testing import PATIENT_LIMITS, write_profile
 from microduck_core import topics
@@ -28,6 +32,7 @@ from microduck_sim.virtual.control import send_fault
 
 _SPEEDS_M_S = (0.2, 0.1, 0.0, -0.1, 0.15, 0.0)
 _STRETCH_S = 10
+_BLAME_S = 3.0  # from a stall to the end of the crouch that it causes
 _FAULTS = ("corrupt left_knee 0.005", "drop right_ankle 0.002", "short imu 0.002")
 _FULL_PACK = {"simulation.supply_v": 8.0}
 _FLOOD = """
@@ -49,7 +54,17 @@ def memory_mb(up: Up) -> list[float]:
     return [up.node(name).memory_info().rss / 1e6 for name in ("driver", "recorder")]
 
 
-def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
+def stand_up_again(duck: Stack) -> None:
+    duck.vx_m_s = 0.0
+    for service in (topics.RELAX, topics.SIM_RESET, topics.RESET):
+        duck.client.call(service, 10)
+    duck.seconds_until(lambda: duck.client.call(topics.ENABLE, 10).success)
+    duck.seconds_until(lambda: duck.state.startswith(("ramping", "running")))
+
+
+def walk(
+    duck: Stack, up: Up, given: argparse.Namespace, stalls_ms: Callable[[float], list[float]]
+) -> bool:
     loop: list[dict[str, str]] = []
     name = f"{name_prefix(duck.client.runtime.node.get_namespace())}loop"
 
@@ -62,14 +77,17 @@ def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
         DiagnosticArray, topics.DIAGNOSTICS, note, qos.RECENT
     )
     duck.seconds_until(lambda: loop)
-    is_up = duck.walk(0, 3)
+    duck.walk(0, 3)
     loop[:-1], started_s, memories_mb = [], time.monotonic(), []
-    stolen_s = psutil.cpu_times().steal
-    for vx_m_s in itertools.islice(
-        itertools.cycle(_SPEEDS_M_S), round(given.minutes * 60 / _STRETCH_S)
-    ):
-        if not (is_up := is_up and duck.walk(None if given.flood else vx_m_s, _STRETCH_S)):
-            break
+    stolen_s, speeds_m_s, stops = psutil.cpu_times().steal, itertools.cycle(_SPEEDS_M_S), 0
+    while len(memories_mb) * _STRETCH_S < given.minutes * 60:
+        if not duck.walk(None if given.flood else next(speeds_m_s), _STRETCH_S):
+            stops, now_s = stops + 1, time.monotonic()
+            stalls = sorted(map(round, stalls_ms(now_s - _BLAME_S)))
+            print(f"at {(now_s - started_s) / 60:.1f} minutes: {duck.state}")
+            print(f"  stalls of the host just before, in ms: {stalls}", flush=True)
+            stand_up_again(duck)
+            continue
         memories_mb.append(memory_mb(up))
         if given.swap:
             print(duck.client.swap_gait(given.swap, 10).message)
@@ -77,7 +95,9 @@ def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
     missed, lost = (
         int(loop[-1][key]) - int(loop[0][key]) for key in ("missed_ticks", "lost_reads")
     )
-    print(f"{ticks / RATE_HZ / 60:.1f} minutes, ending in {duck.state}")
+    print(f"{ticks / RATE_HZ / 60:.1f} minutes, with {stops} stops")
+    stalls = sorted(map(round, stalls_ms(started_s)))
+    print(f"stalls of the host: {len(stalls)}, the longest in ms: {stalls[-8:]}")
     print(f"{missed} ticks missed ({missed / ticks:.3%}), {lost} reads lost ({lost / ticks:.3%})")
     # On a virtual machine, this explains reads that the emulator had no time to answer.
     print(f"CPU time that a hypervisor withheld: {psutil.cpu_times().steal - stolen_s:.0f} s")
@@ -90,7 +110,7 @@ def walk(duck: Stack, up: Up, given: argparse.Namespace) -> bool:
     ):
         for driver, recorder in memories_mb[index:][:1]:
             print(f"MB at {label}: driver and policy {driver:.1f}, recorder {recorder:.1f}")
-    return is_up
+    return not stops
 
 
 def soak(given: argparse.Namespace) -> int:
@@ -121,7 +141,7 @@ def soak(given: argparse.Namespace) -> int:
             send_fault(virtual_link(namespace), fault)
         duck.seconds_until(lambda: duck.client.call(topics.ENABLE, 10).success)
         print(f"real-time priority: {not up.said('without real-time')}")
-        is_up = walk(duck, up, given)
+        is_up = walk(duck, up, given, cleanup.enter_context(host_stalls()))
         up.close()
         facts = bag_facts(Bag(bag))
         megabytes = sum(file.stat().st_size for file in bag.iterdir()) / 1e6
