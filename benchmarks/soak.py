@@ -78,7 +78,8 @@ def walk(
     )
     duck.seconds_until(lambda: loop)
     duck.walk(0, 3)
-    loop[:-1], started_s, memories_mb = [], time.monotonic(), []
+    loop[:-1], started_s = [], time.monotonic()
+    memories_mb: list[list[float]] = []
     stolen_s, speeds_m_s, stops = psutil.cpu_times().steal, itertools.cycle(_SPEEDS_M_S), 0
     while len(memories_mb) * _STRETCH_S < given.minutes * 60:
         if not duck.walk(None if given.flood else next(speeds_m_s), _STRETCH_S):
