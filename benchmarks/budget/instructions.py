@@ -69,7 +69,7 @@ def _walk(robot: str, link: Loopback, ticks: int) -> None:
         runtime = stack.enter_context(ros_runtime("driver", StopRequest(), words))
         own = stack.enter_context(contextlib.closing(runtime.component("policy", own_words)))
         policy = runtime.components["policy"] = stack.enter_context(policy_node.start(own))
-        plant = BusPlant(profile := load_profile(robot), link, is_virtual=True)
+        plant = BusPlant(profile := runtime.profile(), link, is_virtual=True)
         loop = PlantLoop(plant, profile, link.now_ns())
         edge = PlantInterface(runtime, loop, link.now_ns, "virtual")
         edge.chores += [plant.housekeep, runtime.begin_ticking(None).tidy]
