@@ -484,6 +484,22 @@ def test_missed_ticks_are_excused_only_where_the_world_waits_through_them(
 
 
 @pytest.mark.parametrize(
+    ("backend", "is_asked", "waits"),
+    [
+        ("sim", False, True),
+        ("virtual", False, False),
+        ("virtual", True, True),
+        ("hardware", True, False),
+    ],
+)
+def test_only_a_simulated_world_can_wait_for_goals(backend, is_asked, waits):
+    asked = Layer("the test", {"simulation": {"waits_for_goals": is_asked}})
+    rig = Rig(load_profile("official", asked))
+    rig.plant.condition.backend, rig.loop.world_pauses = backend, backend == "sim"
+    assert rig.loop.world_waits_for_goals is waits
+
+
+@pytest.mark.parametrize(
     ("busy_ms", "stiffness", "wakes_ms"), [(6, WALKING, 20), (6, SOFT, 19), (0, WALKING, 19.5)]
 )
 def test_only_a_held_write_on_a_bus_waits_for_the_read(rig, busy_ms, stiffness, wakes_ms):
