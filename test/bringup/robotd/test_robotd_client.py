@@ -91,7 +91,9 @@ def test_a_duck_under_robotd_is_watched_driven_lost_and_stopped(up, probe, robot
     robotd.calls, robotd.policy, robotd.homed = [], "held", False
     robotd.start()
     probe.wait_for_state("relaxed: torque is unknown")
-    asked = {method for method, _ in robotd.calls}
+    probe.wait_for(lambda: robotd.said("robot.head"), "the head's pose, which is still held")
+    assert robotd.said("robot.head")[0]["head_yaw"] == 0.5
+    asked = {method for method, _ in robotd.calls} - {"robot.head"}
     assert asked == {"hello", "robot.health", "robot.policies", "robot.subscribe"}
 
     assert probe.call("enable").success
