@@ -5,21 +5,20 @@ import math
 import numpy as np
 import pytest
 
-from microduck_core.config.layers import Layer
-from microduck_core.config.profile import load_profile
 from microduck_core.plant.types import Command, DelayRange, FaultReport
 from microduck_core.robot.joints import JOINT_INDEX, JOINTS, TICK_NS
 from microduck_core.robot.rotations import tilt_deg
 from microduck_core.safety import reasons
 from microduck_core.safety.losses import LossCount
 from support.guarded import MS, Rig
+from support.rig import profile_of
 from support.samples import HOME, make_sample
 
 SOFT, WALKING = np.full(15, 0.25), np.ones(15)
 
 
 def limited(**limits):
-    return load_profile("official", Layer("the test", {"limits": limits}))
+    return profile_of("official", limits=limits)
 
 
 @pytest.fixture
@@ -493,8 +492,7 @@ def test_missed_ticks_are_excused_only_where_the_world_waits_through_them(
     ],
 )
 def test_only_a_simulated_world_can_wait_for_goals(backend, is_asked, waits):
-    asked = Layer("the test", {"simulation": {"waits_for_goals": is_asked}})
-    rig = Rig(load_profile("official", asked))
+    rig = Rig(profile_of("official", simulation={"waits_for_goals": is_asked}))
     rig.plant.condition.backend, rig.loop.world_pauses = backend, backend == "sim"
     assert rig.loop.world_waits_for_goals is waits
 
